@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(tensoreval VERSION 1.0.0 LANGUAGES CXX
+        DESCRIPTION "Compare tensors in files: are they the same, does it matter, and why not?")
+
+option(TENSOREVAL_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TENSOREVAL_CUDA "Build the CUDA kernels if nvcc is found" ON)
+option(TENSOREVAL_WERROR "Treat compiler warnings as errors" OFF)
+option(TENSOREVAL_UNITY "Compile each module as a few large files, which is much quicker" ON)
+set(TENSOREVAL_SANITIZE "" CACHE STRING "Sanitizers to build with, as in address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+add_subdirectory(kernels)
+add_subdirectory(lib)
+add_subdirectory(apps/tensoreval)
+
+if(TENSOREVAL_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

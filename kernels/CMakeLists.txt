@@ -1,0 +1,6 @@
+tensoreval_module(cpu cpu tensoreval_tensor)
+target_include_directories(tensoreval_cpu SYSTEM PRIVATE ${TENSOREVAL_HIGHWAY_INCLUDE})
+# Highway compiles a file once per target by including it again, so each must stand alone.
+set_target_properties(tensoreval_cpu PROPERTIES UNITY_BUILD OFF)
+
+add_subdirectory(cuda)

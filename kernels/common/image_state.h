@@ -1,0 +1,33 @@
+// The states of PSNR and SSIM.
+#pragma once
+
+#include <cstdint>
+
+#include "lib/tensor/values.h"
+
+namespace tensoreval {
+
+/// Over the pairs where both values are finite.
+struct SquaredErrorState {
+  std::int64_t nonfinite_pairs = 0;
+  /// Of (factor * (test - golden))^2, the factor being the kernel's argument.
+  double sum_dd = 0;
+  /// Zero exactly when all pairs are equal. May be left 0 for two plain integer types of 16 bits
+  /// or less, whose sum_dd is exact.
+  double max_abs = 0;
+  /// Of the finite golden values. May be left 0 when the golden type is plain i8, u8 or bool.
+  double max_abs_golden = 0;
+};
+
+inline constexpr int kSsimWindow = 11;
+
+/// A dense [height, width] piece of one channel, with its halo: it yields
+/// (height - 10) * (width - 10) local SSIM values. Both extents are at least kSsimWindow.
+struct SsimTile {
+  std::int64_t height = 0;
+  std::int64_t width = 0;
+  /// Values are divided by this first, so the constants are 0.01^2 and 0.03^2.
+  double peak = 255;
+};
+
+}  // namespace tensoreval

@@ -1,0 +1,58 @@
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "kernels/cpu/kernels.h"
+
+namespace tensoreval::cpu {
+namespace {
+
+class CpuBackend final : public Backend {
+ public:
+  std::byte* buffer(int slot, std::int64_t bytes) override {
+    std::vector<CacheLine>& lines = slots_.at(static_cast<std::size_t>(slot));
+    const std::size_t needed = static_cast<std::size_t>(bytes) / sizeof(CacheLine) + 1;
+    if (lines.size() < needed) lines = std::vector<CacheLine>(needed);
+    return reinterpret_cast<std::byte*>(lines.data());
+  }
+
+  DiffState diff(const Values& golden, const Values& test, std::int64_t count,
+                 const DiffRule& rule) override {
+    return cpu::diff(golden, test, count, rule);
+  }
+  SquaredErrorState squared_error(const Values& golden, const Values& test, std::int64_t count,
+                                  double factor) override {
+    return cpu::squared_error(golden, test, count, factor);
+  }
+  double ssim_sum(const Values& golden, const Values& test, const SsimTile& tile) override {
+    return cpu::ssim_sum(golden, test, tile);
+  }
+  MomentState moments(const Values& values, std::int64_t count, const MomentRule& rule) override {
+    return cpu::moments(values, count, rule);
+  }
+  void rank_rows(const Values& scores, RowBlock block, const RankQuery* queries,
+                 RankState* states) override {
+    cpu::rank_rows(scores, block, queries, states);
+  }
+  void softmax_rows(const Values& scores, RowBlock block, double inverse_temperature,
+                    SoftmaxState* states) override {
+    cpu::softmax_rows(scores, block, inverse_temperature, states);
+  }
+  void kl_rows(const Values& golden, const Values& test, RowBlock block, KlState* states) override {
+    cpu::kl_rows(golden, test, block, states);
+  }
+
+ private:
+  struct alignas(64) CacheLine {
+    std::array<std::byte, 64> bytes;
+  };
+  std::array<std::vector<CacheLine>, kSlots> slots_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_backend() {
+  return std::make_unique<CpuBackend>();
+}
+
+}  // namespace tensoreval::cpu

@@ -1,0 +1,159 @@
+#include "kernels/cpu/decode.h"
+
+#include <algorithm>
+#include <array>
+
+#include "kernels/cpu/dispatch.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/decode.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace tensoreval::cpu::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// Applies `widen` to whole vectors of the stored bits, each in a 32-bit lane.
+template <class Stored, class Widen>
+HWY_INLINE void widen_to_floats(const Values& values, std::int64_t count, float* out, Widen widen) {
+  const hn::ScalableTag<std::int32_t> lanes;
+  const hn::Rebind<Stored, decltype(lanes)> stored;
+  const auto step = static_cast<std::int64_t>(hn::Lanes(lanes));
+  const auto* const in = static_cast<const Stored*>(values.data);
+  std::int64_t i = 0;
+  for (; i + step <= count; i += step) {
+    hn::StoreU(widen(hn::PromoteTo(lanes, hn::LoadU(stored, in + i))), hn::ScalableTag<float>(),
+               out + i);
+  }
+  for (; i < count; ++i) out[i] = static_cast<float>(stored_real(values, i));
+}
+
+using Bits = hn::Vec<hn::ScalableTag<std::int32_t>>;
+using Floats = hn::Vec<hn::ScalableTag<float>>;
+
+struct FromInteger {
+  HWY_INLINE Floats operator()(Bits bits) const {
+    return hn::ConvertTo(hn::ScalableTag<float>(), bits);
+  }
+};
+
+struct FromBf16 {
+  HWY_INLINE Floats operator()(Bits bits) const {
+    return hn::BitCast(hn::ScalableTag<float>(), hn::ShiftLeft<16>(bits));
+  }
+};
+
+/// A float of 1 + kExponentBits + kMantissaBits bits. Subnormals go through an integer conversion,
+/// since multiplying them is slow. Without infinities, only the highest magnitude is special.
+template <int kExponentBits, int kMantissaBits, bool kHasInfinity>
+struct FromSmallFloat {
+  HWY_INLINE Floats operator()(Bits bits) const {
+    const hn::ScalableTag<std::int32_t> di;
+    const hn::ScalableTag<float> df;
+    constexpr int kSignBit = kExponentBits + kMantissaBits;
+    constexpr int kBias = (1 << (kExponentBits - 1)) - 1;
+    constexpr int kAll = (1 << kSignBit) - 1;
+    constexpr int kFirstSpecial = kHasInfinity ? kAll >> kMantissaBits << kMantissaBits : kAll;
+    constexpr float kSmallest = 1.0F / static_cast<float>(1 << (kBias - 1 + kMantissaBits));
+
+    const auto magnitude = hn::And(bits, hn::Set(di, kAll));
+    const auto moved = hn::ShiftLeft<23 - kMantissaBits>(magnitude);
+    const auto subnormal = hn::Mul(hn::ConvertTo(df, magnitude), hn::Set(df, kSmallest));
+    auto result = hn::Add(moved, hn::Set(di, (127 - kBias) << 23));
+    result = hn::IfThenElse(hn::Lt(magnitude, hn::Set(di, 1 << kMantissaBits)),
+                            hn::BitCast(di, subnormal), result);
+    result = hn::IfThenElse(hn::Lt(magnitude, hn::Set(di, kFirstSpecial)), result,
+                            hn::Or(moved, hn::Set(di, 0x7f800000)));
+    return hn::BitCast(df, hn::Or(result, hn::ShiftLeft<31 - kSignBit>(hn::Xor(bits, magnitude))));
+  }
+};
+
+void f16_to_floats(const Values& values, std::int64_t count, float* out) {
+  std::int64_t done = 0;
+  // Highway's own conversion loses infinities and NaN where it is not one instruction.
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+  const hn::ScalableTag<float> df;
+  const hn::Rebind<hwy::float16_t, decltype(df)> dh;
+  const auto step = static_cast<std::int64_t>(hn::Lanes(df));
+  const auto* const in = static_cast<const hwy::float16_t*>(values.data);
+  for (; done + step <= count; done += step) {
+    hn::StoreU(hn::PromoteTo(df, hn::LoadU(dh, in + done)), df, out + done);
+  }
+#endif
+  widen_to_floats<std::uint16_t>(values.from(done), count - done, out + done,
+                                 FromSmallFloat<5, 10, true>());
+}
+
+void decode_floats(const Values& values, std::int64_t count, float* out) {
+  using std::uint8_t;
+  switch (values.dtype) {
+    case DType::f16: return f16_to_floats(values, count, out);
+    case DType::bf16: return widen_to_floats<std::uint16_t>(values, count, out, FromBf16());
+    case DType::f8e4m3:
+      return widen_to_floats<uint8_t>(values, count, out, FromSmallFloat<4, 3, false>());
+    case DType::f8e5m2:
+      return widen_to_floats<uint8_t>(values, count, out, FromSmallFloat<5, 2, true>());
+    case DType::i8: return widen_to_floats<std::int8_t>(values, count, out, FromInteger());
+    case DType::u8: return widen_to_floats<uint8_t>(values, count, out, FromInteger());
+    case DType::i16: return widen_to_floats<std::int16_t>(values, count, out, FromInteger());
+    case DType::u16: return widen_to_floats<std::uint16_t>(values, count, out, FromInteger());
+    default:
+      for (std::int64_t i = 0; i < count; ++i) {
+        out[i] = stored_as<uint8_t>(values, i) != 0 ? 1.0F : 0.0F;
+      }
+  }
+}
+
+/// Plain loops: the compiler vectorises them for each target.
+template <class Stored>
+HWY_INLINE void map_to_doubles(const void* data, std::int64_t count, Affine affine,
+                               double* HWY_RESTRICT out) {
+  const auto* const in = static_cast<const Stored*>(data);
+  for (std::int64_t i = 0; i < count; ++i) {
+    out[i] = (static_cast<double>(in[i]) - affine.zero_point) * affine.scale;
+  }
+}
+
+void decode_doubles(const Values& values, std::int64_t count, double* out) {
+  const Affine affine = values.affine;
+  switch (values.dtype) {
+    case DType::f64: return map_to_doubles<double>(values.data, count, affine, out);
+    case DType::f32: return map_to_doubles<float>(values.data, count, affine, out);
+    case DType::i32: return map_to_doubles<std::int32_t>(values.data, count, affine, out);
+    case DType::u32: return map_to_doubles<std::uint32_t>(values.data, count, affine, out);
+    case DType::i64: return map_to_doubles<std::int64_t>(values.data, count, affine, out);
+    case DType::u64: return map_to_doubles<std::uint64_t>(values.data, count, affine, out);
+    default: break;
+  }
+  constexpr std::int64_t kBlock = 512;
+  alignas(64) std::array<float, kBlock> floats;
+  for (std::int64_t first = 0; first < count; first += kBlock) {
+    const std::int64_t length = std::min(kBlock, count - first);
+    decode_floats(values.from(first), length, floats.data());
+    map_to_doubles<float>(floats.data(), length, affine, out + first);
+  }
+}
+
+}  // namespace tensoreval::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tensoreval::cpu {
+
+const float* as_floats(const Values& values, std::int64_t count, float* scratch) {
+  if (values.dtype == DType::f32) return static_cast<const float*>(values.data);
+  TENSOREVAL_DISPATCH(decode_floats)(values, count, scratch);
+  return scratch;
+}
+
+const double* as_doubles(const Values& values, std::int64_t count, double* scratch) {
+  if (values.dtype == DType::f64 && values.affine.is_identity()) {
+    return static_cast<const double*>(values.data);
+  }
+  TENSOREVAL_DISPATCH(decode_doubles)(values, count, scratch);
+  return scratch;
+}
+
+}  // namespace tensoreval::cpu
+#endif

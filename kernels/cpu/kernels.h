@@ -1,0 +1,23 @@
+// The CPU kernels. Each has the contract of the Backend function of its name, and runs on the
+// instruction set in force.
+#pragma once
+
+#include <memory>
+
+#include "kernels/common/backend.h"
+
+namespace tensoreval::cpu {
+
+std::unique_ptr<Backend> make_backend();
+
+DiffState diff(const Values& golden, const Values& test, std::int64_t count, const DiffRule& rule);
+SquaredErrorState squared_error(const Values& golden, const Values& test, std::int64_t count,
+                                double factor);
+double ssim_sum(const Values& golden, const Values& test, const SsimTile& tile);
+MomentState moments(const Values& values, std::int64_t count, const MomentRule& rule);
+void rank_rows(const Values& scores, RowBlock block, const RankQuery* queries, RankState* states);
+void softmax_rows(const Values& scores, RowBlock block, double inverse_temperature,
+                  SoftmaxState* states);
+void kl_rows(const Values& golden, const Values& test, RowBlock block, KlState* states);
+
+}  // namespace tensoreval::cpu

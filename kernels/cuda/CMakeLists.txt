@@ -1,0 +1,2 @@
+add_library(tensoreval_cuda STATIC no_device.cpp)
+target_link_libraries(tensoreval_cuda PUBLIC tensoreval_settings)

@@ -1,0 +1,20 @@
+// The limits that docs/reliability.md promises. Input past one is refused before it is allocated.
+#pragma once
+
+#include <cstdint>
+
+namespace tensoreval::limits {
+
+inline constexpr std::int64_t kRank = 32;
+inline constexpr std::int64_t kElements = std::int64_t{1} << 48;
+inline constexpr std::int64_t kHeaderBytes = 100'000'000;
+inline constexpr std::int64_t kNesting = 64;
+inline constexpr std::int64_t kTensors = 2'000'000;
+inline constexpr std::int64_t kNameBytes = 4096;
+inline constexpr std::int64_t kImageBytes = std::int64_t{1} << 30;
+/// Deflate cannot expand more than this, so a header that claims more is damaged.
+inline constexpr std::int64_t kExpansion = 1032;
+inline constexpr std::int64_t kThreads = 1024;
+inline constexpr std::int64_t kShards = 65'536;
+
+}  // namespace tensoreval::limits

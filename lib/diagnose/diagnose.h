@@ -1,0 +1,69 @@
+// Why two tensors differ, and where.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/engine/engine.h"
+#include "lib/metrics/diff.h"
+#include "lib/report/result.h"
+#include "lib/tensor/layout.h"
+#include "lib/tensor/slice.h"
+
+namespace tensoreval {
+
+struct TensorPair {
+  Tensor golden;
+  Tensor test;
+};
+
+/// The options that shaped TEST. A fix that names one of them replaces it, so must build on it.
+struct TestReading {
+  bool is_raw = false;
+  /// After --shape and before --permute.
+  Shape stored_shape;
+  std::optional<Shape> permute;
+  std::optional<Slice> slice;
+};
+
+/// A pair that failed, or whose shapes disagree.
+struct Suspect {
+  /// As compared, cut to the region if there is one for all images. With one for each image these
+  /// are the pair of the image with the most error.
+  TensorPair pair;
+  /// The index in the whole tensor of the pair's first element.
+  Shape origin;
+  Layout layout = Layout::hw;
+  TestReading reading;
+  DiffRule rule;
+  /// Of `pair`; null when the shapes disagree.
+  const DiffTotals* totals = nullptr;
+  /// The same pair as the command would compare it with these arguments added; empty if it would
+  /// refuse them or the shapes would disagree. Every fix is confirmed through this.
+  std::function<std::optional<TensorPair>(const std::vector<std::string>& arguments)> with_arguments;
+  /// The rel_l2 that the command would report with these arguments added, over all regions.
+  std::function<std::optional<double>(const std::vector<std::string>& arguments)> rel_l2_with;
+};
+
+struct Diagnosis {
+  std::vector<Finding> findings;  ///< The simplest explanation that fits comes first.
+  /// Comes with the search at no extra cost; null when the shapes disagree.
+  std::shared_ptr<const Pictures> pictures;
+};
+
+/// Looks for every kind from `permuted` to `nonfinite`. `map_side` bounds the error map's extents.
+Diagnosis diagnose(Engine& engine, const Suspect& suspect, int map_side);
+
+/// The error map and histogram alone, of tensors of one shape.
+Pictures survey_errors(Engine& engine, const TensorPair& pair, Layout layout, int map_side);
+
+/// Of two [channels, height, width] images, at most `side` pixels a side. `peak` shows as white.
+Preview preview_images(const TensorPair& images, double peak, int side);
+
+/// The top-level finding of a set in which some tensor fails.
+std::optional<Finding> first_divergence(const std::vector<Item>& items);
+
+}  // namespace tensoreval

@@ -1,0 +1,43 @@
+// How the work of a run is divided among processes.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace tensoreval {
+
+struct Shard {
+  std::int64_t index = 0;
+  std::int64_t count = 1;
+};
+
+/// "I/N", or "auto" for the rank that Slurm or MPI gave this process. Throws Error.
+Shard parse_shard(std::string_view text);
+
+/// Half open.
+struct Range {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+
+  [[nodiscard]] std::int64_t size() const { return end - begin; }
+};
+
+/// The part [begin, end) / total of a task that one shard does; by default all of it.
+struct Share {
+  std::int64_t begin = 0;
+  std::int64_t end = 1;
+  std::int64_t total = 1;
+
+  [[nodiscard]] bool is_empty() const { return begin == end; }
+  /// Exactly one shard's share of each task is its first.
+  [[nodiscard]] bool is_first() const { return begin == 0 && end > 0; }
+  /// This share's part of `count` chunks. Over all shards, each chunk occurs exactly once.
+  [[nodiscard]] Range of(std::int64_t count) const;
+};
+
+/// Lays tasks of these sizes end to end and cuts them into equal parts; gives this shard's share of
+/// each. Every task, an empty one too, has a share in some shard.
+std::vector<Share> divide(const std::vector<std::int64_t>& task_bytes, Shard shard);
+
+}  // namespace tensoreval

@@ -1,0 +1,35 @@
+// The interface that every file format implements.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "lib/io/contents.h"
+
+namespace tensoreval {
+
+/// A file, or what a gzip file or zip member holds.
+struct InputFile {
+  /// For messages, and to find the files that this one refers to.
+  std::string path;
+  SourcePtr source;
+};
+
+struct Format {
+  std::string_view name;
+  /// Lower case, with the dot, separated by spaces: extensions that promise this format.
+  std::string_view extensions;
+  /// Whether a file that starts with these bytes (up to 4 KiB) and has this size is worth trying
+  /// when its extension promises nothing. Null for a format without a magic.
+  bool (*recognises)(std::string_view head, std::int64_t size);
+  /// Reads headers only, wherever the format allows. Throws an Error that names the file.
+  /// The caller fills in `Contents::format` and any `StoredTensor::path` left null, and checks
+  /// every tensor against its source's size and the limits on names, rank and count.
+  Contents (*read)(const InputFile& file, const ReadOptions& options);
+};
+
+/// The table of formats, in the order of detection.
+std::span<const Format> formats();
+
+}  // namespace tensoreval

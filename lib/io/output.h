@@ -1,0 +1,47 @@
+// Output files that are replaced whole or not at all.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "lib/base/sink.h"
+
+namespace tensoreval {
+
+/// The files of one run. Nothing is visible until commit(), and a batch that is dropped, or whose
+/// process is killed, leaves earlier files as they were. Devices, FIFOs and links are written
+/// through, never replaced. Naming an input, or replacing one path twice, is an Error.
+class OutputBatch {
+ public:
+  OutputBatch();
+  ~OutputBatch();
+  OutputBatch(const OutputBatch&) = delete;
+  OutputBatch& operator=(const OutputBatch&) = delete;
+
+  /// The sink lives as long as the batch.
+  Sink& replace(const std::string& path);
+  /// What is written here is appended in one piece, so parallel runs never lose or mix lines.
+  Sink& append(const std::string& path);
+
+  void commit();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// Buffered standard output. A failed write, to a closed pipe too, is an Error.
+class StandardOutput final : public Sink {
+ public:
+  void write(std::string_view bytes) override;
+  void flush();
+
+ private:
+  std::string pending_;
+};
+
+/// Turns SIGPIPE and SIGXFSZ into write errors, and has SIGINT, SIGTERM and SIGHUP remove
+/// temporary files before they end the process. For main() only.
+void guard_outputs_against_signals();
+
+}  // namespace tensoreval

@@ -1,0 +1,24 @@
+// --min and --max.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "lib/report/result.h"
+
+namespace tensoreval {
+
+/// "METRIC=V". Throws Error.
+Gate parse_gate(std::string_view text, bool is_minimum);
+
+/// Throws an Error that lists `computed` when a gate names another metric. Call it before the
+/// pass, so that a typing slip costs no time.
+void require_computed(const std::vector<Gate>& gates, const std::vector<Metric>& computed);
+
+/// NaN fails a gate, and so does a metric that is not set.
+std::vector<Check> check_gates(const std::vector<Gate>& gates, const Metrics& metrics);
+
+bool all_held(const std::vector<Check>& checks);
+bool names_metric(const std::vector<Gate>& gates, Metric metric);
+
+}  // namespace tensoreval

@@ -1,0 +1,70 @@
+// Options by name. One declaration serves the command line, rules files, help, the manual page and
+// shell completion.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace tensoreval {
+
+struct Option {
+  /// Without dashes. In capitals for a positional argument, as in "GOLDEN".
+  std::string name;
+  /// What help calls the value ("FILE", "yes|no"); empty for a flag.
+  std::string value_name;
+  std::string help;
+  /// Called for each use, in order, so the last use wins unless this collects them. A flag gets
+  /// "true", or "false" from a rule. It throws Error about the value; the caller names the option.
+  std::function<void(std::string_view)> apply;
+  std::string group;
+  char letter = '\0';
+  bool is_positional = false;
+  bool is_required = false;
+  /// For a positional: takes all that remain.
+  bool is_variadic = false;
+  /// Left out of help, as the one-operand forms are.
+  bool is_hidden = false;
+};
+
+/// Targets and whatever `apply` refers to must outlive the table. A returned Option is valid until
+/// the next one is added.
+class OptionTable {
+ public:
+  /// The heading in help of the options that follow.
+  void group(std::string heading) { group_ = std::move(heading); }
+
+  Option& positional(std::string name, std::string help, std::string& target);
+  Option& flag(std::string name, std::string help, bool& target);
+  Option& action(std::string name, std::string value_name, std::string help,
+                 std::function<void(std::string_view)> apply);
+
+  /// target = parse(value)
+  template <class Target, class Parse>
+  Option& value(std::string name, std::string value_name, std::string help, Target& target,
+                Parse parse) {
+    return action(std::move(name), std::move(value_name), std::move(help),
+                  [&target, parse](std::string_view text) { target = parse(text); });
+  }
+  Option& text(std::string name, std::string value_name, std::string help,
+               std::optional<std::string>& target);
+
+  [[nodiscard]] const std::vector<Option>& options() const { return options_; }
+  [[nodiscard]] const Option* find(std::string_view name) const;
+
+ private:
+  std::vector<Option> options_;
+  std::string group_ = "Options";
+};
+
+/// Parsers for value(), each of which throws Error.
+double parse_positive(std::string_view text);      ///< Finite.
+double parse_non_negative(std::string_view text);  ///< Finite.
+std::int64_t parse_count(std::string_view text);   ///< 0 or more.
+/// True for `yes`, false for `no`, the two words of an option such as --ties first|last.
+bool parse_either(std::string_view text, std::string_view yes, std::string_view no);
+
+}  // namespace tensoreval

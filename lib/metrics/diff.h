@@ -1,0 +1,73 @@
+// The element-wise comparison of two tensors.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "lib/base/exact_sum.h"
+#include "lib/engine/engine.h"
+#include "lib/report/result.h"
+
+namespace tensoreval {
+
+/// The state of any number of chunks.
+struct DiffTotals {
+  std::int64_t elements = 0;
+  /// Only its counts and maxima are used.
+  DiffState state;
+  ExactSum sum_abs;
+  ExactSum sum_dd;
+  ExactSum sum_gg;
+  ExactSum sum_tt;
+  ExactSum sum_gt;
+  /// Sorted, the worst first, and at most `worst_limit` long.
+  std::vector<Mismatch> worst;
+  std::int64_t worst_limit = 0;
+
+  /// Runs `kernel` on a chunk of `count` elements and adds its state; runs it again, scaled, if
+  /// the sums overflowed or underflowed.
+  DiffState add_chunk(std::int64_t count, const DiffRule& rule,
+                      const std::function<DiffState(const DiffRule&)>& kernel);
+  void merge(const DiffTotals& other);
+
+  template <class Archive>
+  void fields(Archive& archive) {
+    archive(elements, state.mismatches, state.nonfinite_pairs, state.nonfinite_mismatches,
+            state.golden_nan, state.test_nan, state.golden_inf, state.test_inf, state.max_abs,
+            state.max_rel, state.max_ulp, state.atol_needed, state.max_golden, state.max_abs_golden,
+            state.max_abs_test, state.max_abs_integer, sum_abs, sum_dd, sum_gg, sum_tt, sum_gt,
+            worst, worst_limit);
+  }
+};
+
+struct DiffPass {
+  DiffRule rule;
+  std::int64_t worst = 0;
+  Share share;
+  /// Added to the indices of the worst elements; empty for none.
+  Shape origin;
+};
+
+/// The tensors have one shape.
+DiffTotals compare_tensors(Engine& engine, const Tensor& golden, const Tensor& test,
+                           const DiffPass& pass = {});
+
+double rel_l2(const DiffTotals& totals);
+
+struct DiffFormulas {
+  double atol = 0;
+  double rtol = 0;
+  /// Whether both sides are plain integers, so that max_abs is one.
+  bool integers = false;
+  /// Whether the normalised metrics divide by max |g| and not by max g.
+  bool normalize_abs = false;
+
+  template <class Archive>
+  void fields(Archive& archive) {
+    archive(atol, rtol, integers, normalize_abs);
+  }
+};
+
+Metrics diff_metrics(const DiffTotals& totals, const DiffFormulas& formulas);
+
+}  // namespace tensoreval

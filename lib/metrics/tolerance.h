@@ -1,0 +1,52 @@
+// The tolerance of a comparison, from the user's options, the types and GOLDEN's scale.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/common/diff_state.h"
+#include "lib/tensor/tensor.h"
+
+namespace tensoreval {
+
+struct ToleranceOptions {
+  std::optional<double> atol;
+  std::optional<double> rtol;
+  bool exact = false;
+  /// --tolerance TYPE
+  std::optional<DType> column;
+  /// --tolerance torch
+  bool torch = false;
+  bool equal_nan = false;
+
+  [[nodiscard]] bool is_default() const { return !atol && !rtol && !exact && !column && !torch; }
+};
+
+/// An operand's type as stored.
+struct StoredType {
+  DType dtype = DType::f32;
+  Affine affine;
+  /// Text is parsed as f64, but nobody knows that it was written with so many digits.
+  bool is_text = false;
+};
+
+struct Tolerance {
+  DiffRule rule;
+  /// A phrase on what was assumed, alike for all tensors of these types; empty if nothing was.
+  std::string assumed;
+};
+
+/// `golden_rms` is called only if the tolerance depends on it.
+Tolerance choose_tolerance(const ToleranceOptions& options, const StoredType& golden,
+                           const StoredType& test, const std::function<double()>& golden_rms);
+
+/// Masks, which stand in for minus infinity, lie below this and are no part of a tensor's scale.
+inline constexpr double kMaskLevel = -5000;
+
+/// The RMS of the finite values that are not masks, over all `parts`; of a fixed, evenly spread
+/// sample where they are large.
+double sampled_rms(const std::vector<Tensor>& parts);
+
+}  // namespace tensoreval

@@ -1,0 +1,31 @@
+// NumPy's basic indexing.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lib/tensor/tensor.h"
+
+namespace tensoreval {
+
+struct SliceItem {
+  enum class Kind : std::uint8_t { range, index, ellipsis, new_axis };
+  Kind kind = Kind::range;
+  std::optional<std::int64_t> start;  ///< Also the index.
+  std::optional<std::int64_t> stop;
+  std::int64_t step = 1;
+};
+
+using Slice = std::vector<SliceItem>;
+
+/// "100:200,:,::-1", "0,...,None". Throws Error.
+Slice parse_slice(std::string_view text);
+std::string slice_text(const Slice& slice);
+
+/// Throws Error for an index out of range or too many items.
+Tensor sliced(const Tensor& tensor, const Slice& slice);
+
+}  // namespace tensoreval
