@@ -25,7 +25,8 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 # tensoreval_module(NAME FOLDER [DEPENDENCY...]): a static library of all the sources under FOLDER.
 function(tensoreval_module name folder)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.h)
   add_library(tensoreval_${name} STATIC ${sources})
+  set_target_properties(tensoreval_${name} PROPERTIES LINKER_LANGUAGE CXX)
   target_link_libraries(tensoreval_${name} PUBLIC tensoreval_settings ${ARGN})
 endfunction()

@@ -2,5 +2,8 @@ tensoreval_module(cpu cpu tensoreval_tensor)
 target_include_directories(tensoreval_cpu SYSTEM PRIVATE ${TENSOREVAL_HIGHWAY_INCLUDE})
 # Highway compiles a file once per target by including it again, so each must stand alone.
 set_target_properties(tensoreval_cpu PROPERTIES UNITY_BUILD OFF)
+if(NOT CMAKE_BUILD_TYPE STREQUAL Debug AND NOT TENSOREVAL_SANITIZE)
+  target_compile_options(tensoreval_cpu PRIVATE -O3)
+endif()
 
 add_subdirectory(cuda)

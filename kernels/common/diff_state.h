@@ -12,7 +12,8 @@ struct DiffRule {
   double atol = 0;
   double rtol = 0;
   bool equal_nan = false;
-  /// The spacing at magnitude m is 2^floor(log2(max(m, ulp_floor))) / ulp_steps; 1 if ulp_steps is 0.
+  /// The spacing at magnitude m is 2^floor(log2(max(m, ulp_floor))) / ulp_steps; 1 if ulp_steps is
+  /// 0.
   double ulp_floor = 1;
   double ulp_steps = 0;
   /// Each series is multiplied by its power of two before it is summed. These are 1 except in the
@@ -159,8 +160,8 @@ TENSOREVAL_HOST_DEVICE inline void add_finite_pair(DiffState& state, const DiffR
 TENSOREVAL_HOST_DEVICE inline void add_element(DiffState& state, const DiffRule& rule,
                                                const Values& golden, const Values& test,
                                                std::int64_t index) {
-  const double g = rounded_product(stored_real(golden, index) - golden.affine.zero_point,
-                                   golden.affine.scale);
+  const double g =
+      rounded_product(stored_real(golden, index) - golden.affine.zero_point, golden.affine.scale);
   const double t =
       rounded_product(stored_real(test, index) - test.affine.zero_point, test.affine.scale);
   if (!is_finite(g) || !is_finite(t)) {

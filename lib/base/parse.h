@@ -29,7 +29,8 @@ Number parse_number(std::string_view text);
 std::vector<std::int64_t> parse_integers(std::string_view text);
 
 /// "1,2,3"
-std::string join_integers(const std::vector<std::int64_t>& values, std::string_view separator = ",");
+std::string join_integers(const std::vector<std::int64_t>& values,
+                          std::string_view separator = ",");
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
 }  // namespace tensoreval

@@ -43,7 +43,8 @@ struct Suspect {
   const DiffTotals* totals = nullptr;
   /// The same pair as the command would compare it with these arguments added; empty if it would
   /// refuse them or the shapes would disagree. Every fix is confirmed through this.
-  std::function<std::optional<TensorPair>(const std::vector<std::string>& arguments)> with_arguments;
+  std::function<std::optional<TensorPair>(const std::vector<std::string>& arguments)>
+      with_arguments;
   /// The rel_l2 that the command would report with these arguments added, over all regions.
   std::function<std::optional<double>(const std::vector<std::string>& arguments)> rel_l2_with;
 };

@@ -10,10 +10,10 @@
 
 namespace tensoreval {
 
-inline constexpr std::array kAllDTypes = {
-    DType::f64, DType::f32, DType::f16, DType::bf16, DType::f8e4m3, DType::f8e5m2,
-    DType::i8,  DType::u8,  DType::i16, DType::u16,  DType::i32,    DType::u32,
-    DType::i64, DType::u64, DType::boolean};
+inline constexpr std::array kAllDTypes = {DType::f64,    DType::f32,    DType::f16,    DType::bf16,
+                                          DType::f8e4m3, DType::f8e5m2, DType::i8,     DType::u8,
+                                          DType::i16,    DType::u16,    DType::i32,    DType::u32,
+                                          DType::i64,    DType::u64,    DType::boolean};
 
 constexpr bool is_known(DType dtype) {
   return dtype <= DType::boolean;

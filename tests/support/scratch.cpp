@@ -45,7 +45,8 @@ std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
   return stream << "exit " << outcome.exit_code << '\n' << outcome.out << outcome.err;
 }
 
-Scratch::Scratch() : root_((std::filesystem::temp_directory_path() / "tensoreval-XXXXXX").string()) {
+Scratch::Scratch()
+    : root_((std::filesystem::temp_directory_path() / "tensoreval-XXXXXX").string()) {
   if (mkdtemp(root_.data()) == nullptr) throw std::runtime_error("cannot make " + root_);
   std::filesystem::create_directory(root_ + "/work");
 }

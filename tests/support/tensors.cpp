@@ -31,8 +31,7 @@ int mantissa_width(DType dtype) {
 unsigned nearest_small_float(DType dtype, double value) {
   const unsigned sign_bit = 1U << (8 * size_of(dtype) - 1);
   const unsigned sign = std::signbit(value) ? sign_bit : 0;
-  const unsigned special =
-      dtype == DType::f8e4m3 ? 0x7f : sign_bit - (1U << mantissa_width(dtype));
+  const unsigned special = dtype == DType::f8e4m3 ? 0x7f : sign_bit - (1U << mantissa_width(dtype));
   if (std::isnan(value)) return sign_bit - 1;
   if (std::isinf(value)) return sign | special;
   unsigned low = 0;
@@ -155,7 +154,7 @@ std::vector<double> typical_values(DType dtype, std::int64_t count, std::uint64_
 }
 
 std::vector<std::int64_t> awkward_lengths() {
-  return {0,  1,  2,  3,   4,   5,   7,   8,   9,   15,   16,   17,   31,   33,
+  return {0,  1,  2,  3,   4,   5,   7,   8,   9,   15,   16,   17,   31,  33,
           63, 64, 65, 127, 129, 255, 511, 512, 513, 1023, 1025, 2049, 4099};
 }
 

@@ -1,0 +1,12 @@
+#include <array>
+
+#include "apps/tensoreval/command.h"
+
+namespace tensoreval {
+
+std::span<const CommandInfo> commands() {
+  static const std::array kCommands = {diff_command()};
+  return kCommands;
+}
+
+}  // namespace tensoreval
