@@ -1,0 +1,161 @@
+// SSIM of a tile, in f64: f32 loses the variance of flat, bright images.
+//
+// With s = test + golden and d = test - golden, four blurred planes (s, s^2, d, d^2) do the work of
+// the usual five, and equal images give exactly 1:
+//   (mean_s^2 - mean_d^2 + 2 C1) (var_s - var_d + 2 C2)
+//   ---------------------------------------------------
+//   (mean_s^2 + mean_d^2 + 2 C1) (var_s + var_d + 2 C2)
+// The tile is walked in strips so narrow that a window's rows stay in the first-level cache.
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "kernels/cpu/decode.h"
+#include "kernels/cpu/dispatch.h"
+#include "kernels/cpu/kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/ssim.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace tensoreval::cpu::HWY_NAMESPACE {
+namespace {
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr int kHalo = kSsimWindow - 1;
+constexpr int kCentre = kHalo / 2;
+constexpr std::int64_t kStripWidth = 128;
+
+using Tag = hn::CappedTag<double, 8>;
+using Doubles = hn::Vec<Tag>;
+/// The first half of the symmetric window, and its centre.
+using Weights = std::array<double, kCentre + 1>;
+
+/// Padded, so that the last vector of a strip may read past its end.
+struct alignas(64) Row {
+  std::array<double, kStripWidth + 8> values{};
+
+  double* at(std::int64_t column) { return values.data() + column; }
+  [[nodiscard]] const double* at(std::int64_t column) const { return values.data() + column; }
+};
+
+/// One plane of a strip: its latest rows, and these blurred down the columns.
+struct Plane {
+  std::array<Row, kSsimWindow> ring;
+  Row blurred;
+  Row blurred_squares;
+};
+
+Weights gaussian_weights() {
+  constexpr double kSigma = 1.5;
+  Weights weights;
+  double total = 0;
+  for (int tap = 0; tap <= kCentre; ++tap) {
+    weights[tap] = std::exp(-(tap - kCentre) * (tap - kCentre) / (2 * kSigma * kSigma));
+    total += tap == kCentre ? weights[tap] : 2 * weights[tap];
+  }
+  for (double& weight : weights) weight /= total;
+  return weights;
+}
+
+void load_row(const Values& golden, const Values& test, std::int64_t width, double scale,
+              double* HWY_RESTRICT sums, double* HWY_RESTRICT differences) {
+  alignas(64) std::array<double, kStripWidth> golden_scratch;
+  alignas(64) std::array<double, kStripWidth> test_scratch;
+  const double* const g = as_doubles(golden, width, golden_scratch.data());
+  const double* const t = as_doubles(test, width, test_scratch.data());
+  for (std::int64_t x = 0; x < width; ++x) {
+    sums[x] = t[x] * scale + g[x] * scale;
+    differences[x] = t[x] * scale - g[x] * scale;
+  }
+}
+
+void blur_down(Plane& plane, std::int64_t top, std::int64_t width, const Weights weights) {
+  const Tag tag;
+  std::array<const Row*, kSsimWindow> rows;
+  for (int tap = 0; tap < kSsimWindow; ++tap) rows[tap] = &plane.ring[(top + tap) % kSsimWindow];
+  for (std::int64_t x = 0; x < width; x += static_cast<std::int64_t>(hn::Lanes(tag))) {
+    const auto centre = hn::Load(tag, rows[kCentre]->at(x));
+    auto values = hn::Mul(hn::Set(tag, weights[kCentre]), centre);
+    auto squares = hn::Mul(values, centre);
+    for (int tap = 0; tap < kCentre; ++tap) {
+      const auto weight = hn::Set(tag, weights[tap]);
+      const auto above = hn::Load(tag, rows[tap]->at(x));
+      const auto below = hn::Load(tag, rows[kHalo - tap]->at(x));
+      values = hn::MulAdd(weight, hn::Add(above, below), values);
+      squares = hn::MulAdd(weight, hn::MulAdd(above, above, hn::Mul(below, below)), squares);
+    }
+    hn::Store(values, tag, plane.blurred.at(x));
+    hn::Store(squares, tag, plane.blurred_squares.at(x));
+  }
+}
+
+HWY_INLINE Doubles blur_across(const double* left, const Weights& weights) {
+  const Tag tag;
+  auto sum = hn::Mul(hn::Set(tag, weights[kCentre]), hn::LoadU(tag, left + kCentre));
+  for (int tap = 0; tap < kCentre; ++tap) {
+    const auto pair = hn::Add(hn::LoadU(tag, left + tap), hn::LoadU(tag, left + kHalo - tap));
+    sum = hn::MulAdd(hn::Set(tag, weights[tap]), pair, sum);
+  }
+  return sum;
+}
+
+double sum_windows(const Plane& s, const Plane& d, std::int64_t windows, const Weights& weights) {
+  const Tag tag;
+  const auto twice_c1 = hn::Set(tag, 2 * 0.01 * 0.01);
+  const auto twice_c2 = hn::Set(tag, 2 * 0.03 * 0.03);
+  const auto step = static_cast<std::int64_t>(hn::Lanes(tag));
+  auto total = hn::Zero(tag);
+  for (std::int64_t x = 0; x < windows; x += step) {
+    const auto mean_s = blur_across(s.blurred.at(x), weights);
+    const auto mean_d = blur_across(d.blurred.at(x), weights);
+    const auto var_s = hn::NegMulAdd(mean_s, mean_s, blur_across(s.blurred_squares.at(x), weights));
+    const auto var_d = hn::NegMulAdd(mean_d, mean_d, blur_across(d.blurred_squares.at(x), weights));
+    const auto level = hn::MulAdd(mean_s, mean_s, twice_c1);
+    const auto spread = hn::Add(var_s, twice_c2);
+    auto ssim = hn::Div(hn::Mul(hn::NegMulAdd(mean_d, mean_d, level), hn::Sub(spread, var_d)),
+                        hn::Mul(hn::MulAdd(mean_d, mean_d, level), hn::Add(spread, var_d)));
+    if (x + step > windows) {
+      ssim = hn::IfThenElseZero(hn::FirstN(tag, static_cast<std::size_t>(windows - x)), ssim);
+    }
+    total = hn::Add(total, ssim);
+  }
+  return hn::GetLane(hn::SumOfLanes(tag, total));
+}
+
+}  // namespace
+
+double ssim_sum_of(const Values& golden, const Values& test, const SsimTile& tile) {
+  static const Weights weights = gaussian_weights();
+  Plane sums;
+  Plane differences;
+  double total = 0;
+  for (std::int64_t left = 0; left + kHalo < tile.width; left += kStripWidth - kHalo) {
+    const std::int64_t width = std::min(kStripWidth, tile.width - left);
+    for (std::int64_t y = 0; y < tile.height; ++y) {
+      const std::int64_t first = y * tile.width + left;
+      load_row(golden.from(first), test.from(first), width, 1 / tile.peak,
+               sums.ring[y % kSsimWindow].at(0), differences.ring[y % kSsimWindow].at(0));
+      if (y < kHalo) continue;
+      blur_down(sums, y - kHalo, width, weights);
+      blur_down(differences, y - kHalo, width, weights);
+      total += sum_windows(sums, differences, width - kHalo, weights);
+    }
+  }
+  return total;
+}
+
+}  // namespace tensoreval::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tensoreval::cpu {
+
+double ssim_sum(const Values& golden, const Values& test, const SsimTile& tile) {
+  return TENSOREVAL_DISPATCH(ssim_sum_of)(golden, test, tile);
+}
+
+}  // namespace tensoreval::cpu
+#endif
