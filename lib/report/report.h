@@ -6,6 +6,7 @@
 
 #include "lib/base/sink.h"
 #include "lib/report/result.h"
+#include "lib/report/text.h"
 
 namespace tensoreval {
 
@@ -31,8 +32,5 @@ struct ReportForm {
 
 /// By the path's extension, in any case. Throws an Error that lists the extensions.
 const ReportForm& report_form(const std::string& path);
-
-/// The text with control characters and broken UTF-8 spelled out, safe to send to a terminal.
-std::string printable(std::string_view text);
 
 }  // namespace tensoreval

@@ -1,0 +1,38 @@
+// Users' text, measured and made safe to show.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tensoreval {
+
+struct Character {
+  char32_t code = 0;     ///< The byte itself when it is broken.
+  std::size_t size = 1;  ///< In bytes.
+  bool broken = false;   ///< Not UTF-8.
+};
+
+/// The first character of a text that is not empty.
+Character first_character(std::string_view text);
+
+/// Whether it steers the display, or hides in it: controls, line breaks, direction marks.
+bool is_hidden(char32_t code);
+
+/// The text with control characters and broken UTF-8 spelled out, safe to send to a terminal.
+std::string printable(std::string_view text);
+
+/// The columns that printable text takes in a terminal.
+int display_width(std::string_view text);
+
+/// Printable text cut to `width` columns in the middle, since names differ most at their ends.
+std::string shortened(std::string_view text, int width);
+
+/// Printable text broken at spaces into lines of `width` columns. A longer word stays whole.
+std::vector<std::string> wrapped(std::string_view text, int width);
+
+/// The arguments as one printable line that a POSIX shell reads back as the same arguments.
+std::string shell_words(const std::vector<std::string>& arguments);
+
+}  // namespace tensoreval
