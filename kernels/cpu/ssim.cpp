@@ -8,7 +8,6 @@
 // The tile is walked in strips so narrow that a window's rows stay in the first-level cache.
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "kernels/cpu/decode.h"
 #include "kernels/cpu/dispatch.h"
@@ -30,8 +29,7 @@ constexpr std::int64_t kStripWidth = 128;
 
 using Tag = hn::CappedTag<double, 8>;
 using Doubles = hn::Vec<Tag>;
-/// The first half of the symmetric window, and its centre.
-using Weights = std::array<double, kCentre + 1>;
+using Weights = std::array<double, kSsimWindow>;
 
 /// Padded, so that the last vector of a strip may read past its end.
 struct alignas(64) Row {
@@ -47,18 +45,6 @@ struct Plane {
   Row blurred;
   Row blurred_squares;
 };
-
-Weights gaussian_weights() {
-  constexpr double kSigma = 1.5;
-  Weights weights;
-  double total = 0;
-  for (int tap = 0; tap <= kCentre; ++tap) {
-    weights[tap] = std::exp(-(tap - kCentre) * (tap - kCentre) / (2 * kSigma * kSigma));
-    total += tap == kCentre ? weights[tap] : 2 * weights[tap];
-  }
-  for (double& weight : weights) weight /= total;
-  return weights;
-}
 
 void load_row(const Values& golden, const Values& test, std::int64_t width, double scale,
               double* HWY_RESTRICT sums, double* HWY_RESTRICT differences) {
@@ -104,8 +90,8 @@ HWY_INLINE Doubles blur_across(const double* left, const Weights& weights) {
 
 double sum_windows(const Plane& s, const Plane& d, std::int64_t windows, const Weights& weights) {
   const Tag tag;
-  const auto twice_c1 = hn::Set(tag, 2 * 0.01 * 0.01);
-  const auto twice_c2 = hn::Set(tag, 2 * 0.03 * 0.03);
+  const auto twice_c1 = hn::Set(tag, 2 * kSsimC1);
+  const auto twice_c2 = hn::Set(tag, 2 * kSsimC2);
   const auto step = static_cast<std::int64_t>(hn::Lanes(tag));
   auto total = hn::Zero(tag);
   for (std::int64_t x = 0; x < windows; x += step) {
@@ -128,7 +114,7 @@ double sum_windows(const Plane& s, const Plane& d, std::int64_t windows, const W
 }  // namespace
 
 double ssim_sum_of(const Values& golden, const Values& test, const SsimTile& tile) {
-  static const Weights weights = gaussian_weights();
+  static const Weights weights = ssim_weights();
   Plane sums;
   Plane differences;
   double total = 0;

@@ -1,0 +1,84 @@
+#include "lib/metrics/psnr.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "lib/engine/plan.h"
+
+namespace tensoreval {
+namespace {
+
+/// Images first, then the other axes as they lie in memory: a sum does not care about their order,
+/// and so nothing is transposed unless the two tensors disagree.
+Shape images_then_stored_axes(const Tensor& batch) {
+  Shape axes = {0, 1, 2, 3};
+  std::stable_sort(axes.begin() + 1, axes.end(), [&](std::int64_t left, std::int64_t right) {
+    return std::abs(batch.strides[left]) > std::abs(batch.strides[right]);
+  });
+  return axes;
+}
+
+}  // namespace
+
+void ImageTotals::add_chunk(std::int64_t count,
+                            const std::function<SquaredErrorState(double)>& kernel) {
+  constexpr int kRescue = 600;
+  constexpr double kTiny = 0x1p-400;
+  SquaredErrorState state = kernel(1);
+  int exponent = 0;
+  if (!std::isfinite(state.sum_dd)) exponent = -kRescue;
+  if (state.max_abs > 0 && state.max_abs < kTiny) exponent = kRescue;
+  if (exponent != 0) state.sum_dd = kernel(std::ldexp(1.0, exponent)).sum_dd;
+
+  elements += count;
+  nonfinite_pairs += state.nonfinite_pairs;
+  sum_dd.add(state.sum_dd, -2 * exponent);
+  max_abs_golden = std::max(max_abs_golden, state.max_abs_golden);
+}
+
+void ImageTotals::merge(const ImageTotals& other) {
+  elements += other.elements;
+  nonfinite_pairs += other.nonfinite_pairs;
+  sum_dd.merge(other.sum_dd);
+  max_abs_golden = std::max(max_abs_golden, other.max_abs_golden);
+  ssim_windows += other.ssim_windows;
+  ssim_sum.merge(other.ssim_sum);
+}
+
+void BatchTotals::merge(const BatchTotals& other) {
+  for (const auto& [index, totals] : other.images) images[index].merge(totals);
+}
+
+BatchTotals sum_squared_errors(Engine& engine, const ImageBatch& batch, Share share) {
+  const Shape axes = images_then_stored_axes(batch.golden);
+  const TensorReader golden(permuted(batch.golden, axes));
+  const TensorReader test(permuted(batch.test, axes));
+  const ChunkPlan plan = plan_chunks({&golden.tensor(), &test.tensor()}, engine.chunk_bytes());
+
+  const auto add_chunk = [&](std::int64_t chunk, BatchTotals& totals) {
+    const Box box = plan.box(chunk);
+    const Values g = engine.load(0, golden, box);
+    const Values t = engine.load(1, test, box);
+    const std::int64_t count = box.count() / box.extent[0];
+    Backend& backend = engine.backend();
+    for (std::int64_t image = 0; image < box.extent[0]; ++image) {
+      totals.images[batch.first_image + box.origin[0] + image].add_chunk(count, [&](double factor) {
+        return backend.squared_error(g.from(image * count), t.from(image * count), count, factor);
+      });
+    }
+  };
+  return engine.reduce(share.of(plan.count()), BatchTotals(), add_chunk);
+}
+
+long double mean_squared_error(const ImageTotals& totals) {
+  if (totals.nonfinite_pairs > 0) return std::numeric_limits<long double>::quiet_NaN();
+  return totals.sum_dd.value() / static_cast<long double>(totals.elements);
+}
+
+double psnr_of(long double mse, double peak) {
+  if (mse == 0) return std::numeric_limits<double>::infinity();
+  return static_cast<double>(10 * std::log10(static_cast<long double>(peak) * peak / mse));
+}
+
+}  // namespace tensoreval

@@ -1,0 +1,55 @@
+#include "lib/metrics/ssim.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "lib/engine/plan.h"
+
+namespace tensoreval {
+namespace {
+
+constexpr std::int64_t kSsimHalo = kSsimWindow - 1;
+
+/// Chunks of the windows' top left corners, large enough that their halos add little.
+ChunkPlan plan_windows(const ImageBatch& batch, std::int64_t chunk_bytes) {
+  Box corners = Box::whole(batch.golden.shape);
+  corners.extent[2] -= kSsimHalo;
+  corners.extent[3] -= kSsimHalo;
+  const Tensor golden = cropped(batch.golden, corners);
+  const Tensor test = cropped(batch.test, corners);
+  const Shape least = {1, 1, std::min(corners.extent[2], 8 * kSsimHalo),
+                       std::min(corners.extent[3], 32 * kSsimHalo)};
+  return plan_chunks({&golden, &test}, chunk_bytes, least);
+}
+
+}  // namespace
+
+BatchTotals sum_ssim(Engine& engine, const ImageBatch& batch, double peak, Share share) {
+  const TensorReader golden(batch.golden);
+  const TensorReader test(batch.test);
+  const ChunkPlan plan = plan_windows(batch, engine.chunk_bytes());
+
+  const auto add_chunk = [&](std::int64_t chunk, BatchTotals& totals) {
+    Box box = plan.box(chunk);
+    const std::int64_t windows = box.extent[2] * box.extent[3];
+    box.extent[2] += kSsimHalo;
+    box.extent[3] += kSsimHalo;
+    const SsimTile tile = {box.extent[2], box.extent[3], peak};
+    const Values g = engine.load(0, golden, box);
+    const Values t = engine.load(1, test, box);
+    for (std::int64_t plane = 0; plane < box.extent[0] * box.extent[1]; ++plane) {
+      const std::int64_t first = plane * tile.height * tile.width;
+      ImageTotals& image = totals.images[batch.first_image + box.origin[0] + plane / box.extent[1]];
+      image.ssim_sum.add(engine.backend().ssim_sum(g.from(first), t.from(first), tile));
+      image.ssim_windows += windows;
+    }
+  };
+  return engine.reduce(share.of(plan.count()), BatchTotals(), add_chunk);
+}
+
+double mean_ssim(const ImageTotals& totals) {
+  if (totals.nonfinite_pairs > 0) return std::numeric_limits<double>::quiet_NaN();
+  return static_cast<double>(totals.ssim_sum.value() / totals.ssim_windows);
+}
+
+}  // namespace tensoreval
