@@ -4,22 +4,41 @@
 #include <cstdint>
 #include <vector>
 
+#include "lib/base/exact_sum.h"
 #include "lib/engine/engine.h"
 #include "lib/report/result.h"
 
 namespace tensoreval {
 
+/// NaN where a softmax is undefined, but 0 for a row that both sides mask entirely.
+double divergence_of(const KlState& row);
+
 struct LogitTotals {
+  std::int64_t rows = 0;
+  std::int64_t agreeing_rows = 0;
+  /// NaN when the divergence of any row is.
+  ExactSum kl_sum;
+  /// Holds the `tail_limit` largest divergences, in any order. The 99th percentile needs no others.
+  std::vector<double> tail;
+  std::int64_t tail_limit = 0;
+  /// Sorted, the worst first, and at most `worst_limit` long.
+  std::vector<DivergentRow> worst;
+  std::int64_t worst_limit = 0;
+
   void merge(const LogitTotals& other);
 
   template <class Archive>
-  void fields(Archive& /*archive*/) {}
+  void fields(Archive& archive) {
+    archive(rows, agreeing_rows, kl_sum, tail, tail_limit, worst, worst_limit);
+  }
 };
 
 /// The tensors have one shape, of rank 1 or more. `origin` is added to the indices of the `worst`
-/// rows that are kept; totals of different regions of one tensor merge.
+/// rows that are kept. Totals of different regions of one tensor merge, if `whole_rows` is at least
+/// the number of rows in all of them.
 LogitTotals compare_logits(Engine& engine, const Tensor& golden, const Tensor& test,
-                           std::int64_t worst, const Shape& origin, Share share);
+                           std::int64_t worst, const Shape& origin, Share share,
+                           std::int64_t whole_rows = 0);
 
 /// Sets the four logit metrics and the worst rows.
 void add_logit_results(LogitTotals totals, Item& item);

@@ -59,6 +59,11 @@ struct DivergentRow {
   double kl = 0;
   std::int64_t golden_top = 0;
   std::int64_t test_top = 0;
+
+  template <class Archive>
+  void fields(Archive& archive) {
+    archive(index, kl, golden_top, test_top);
+  }
 };
 
 /// Where the error lies: the RMS of the difference in each cell of a grid laid over the tensor.
