@@ -1,0 +1,114 @@
+#include "lib/report/figures.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <limits>
+
+#include "lib/base/parse.h"
+
+namespace tensoreval {
+namespace {
+
+constexpr int kRoundTripDigits = std::numeric_limits<double>::max_digits10;
+
+/// At least `digits` digits, and as many more as keep the text on the value's side of `mark`.
+std::string text_apart_from(double value, double mark, int digits) {
+  for (;; ++digits) {
+    std::string text = real_text(value, digits);
+    const double shown = to_real(text).value_or(value);
+    if ((shown <=> mark) == (value <=> mark) || digits >= kRoundTripDigits) return text;
+  }
+}
+
+std::string percent_text(double value) {
+  if (value != 0 && std::abs(value) < 0.1) return real_text(value, 2) + '%';
+  if (value > 99.99 && value < 100) return text_apart_from(value, 100, 5) + '%';
+  return fmt::format("{:.2f}%", value);
+}
+
+}  // namespace
+
+std::string real_text(double value, int digits) {
+  if (std::isnan(value)) return "nan";
+  // Up to a million, the whole number is shorter than its exponent form.
+  const double size = std::abs(value);
+  if (size >= 100 && size < 1e6 && size >= std::pow(10, digits) - 0.5)
+    return fmt::format("{:.0f}", value);
+  return fmt::format("{:.{}g}", value, digits);
+}
+
+std::string count_text(std::int64_t count) {
+  std::string text = std::to_string(count);
+  const std::size_t first_digit = count < 0 ? 1 : 0;
+  for (std::size_t end = text.size(); end > first_digit + 3; end -= 3) text.insert(end - 3, ",");
+  return text;
+}
+
+std::string counted(std::int64_t count, std::string_view noun) {
+  const std::string_view plural = noun.ends_with('s') ? "es" : "s";
+  return fmt::format("{} {}{}", count_text(count), noun, count == 1 ? "" : plural);
+}
+
+std::string metric_text(Metric metric, const Number& value) {
+  const double real = value.real();
+  if (!std::isfinite(real)) return value.text();
+  switch (info_of(metric).unit) {
+    case Unit::count: return count_text(static_cast<std::int64_t>(real));
+    case Unit::percent: return percent_text(real);
+    case Unit::decibel: return fmt::format("{:.2f} dB", real);
+    case Unit::nat: return real_text(real, 4);
+    case Unit::none: break;
+  }
+  if (value.is_integer()) return value.text();
+  switch (metric) {
+    case Metric::cosine: return text_apart_from(real, 1, 6);
+    case Metric::ssim:
+    case Metric::ssim_mean:
+    case Metric::ssim_min: return text_apart_from(real, 1, 4);
+    case Metric::perplexity:
+    case Metric::sum:
+    case Metric::min:
+    case Metric::max:
+    case Metric::mean:
+    case Metric::stddev: return real_text(real, 6);
+    case Metric::atol_needed: {
+      // Users paste this one into --atol, so it must not be rounded down.
+      const std::string text = real_text(real);
+      if (to_real(text).value_or(real) >= real) return text;
+      return real_text(real + std::pow(10, std::floor(std::log10(real)) - 2) / 2);
+    }
+    default: return real_text(real);
+  }
+}
+
+std::string metric_text(Metric metric, const Metrics& metrics) {
+  const std::optional<Number> value = metrics.find(metric);
+  return value ? metric_text(metric, *value) : "-";
+}
+
+std::string element_text(const Number& value, std::string_view dtype) {
+  const double real = value.real();
+  const bool is_f32 =
+      std::abs(real) <= std::numeric_limits<float>::max() && static_cast<float>(real) == real;
+  if (value.is_integer() || dtype == "f64" || !is_f32) return value.text();
+  return fmt::format("{}", static_cast<float>(real));
+}
+
+std::string check_text(const Check& check) {
+  const Gate& gate = check.gate;
+  const std::string value = check.value.is_integer()
+                                ? check.value.text()
+                                : text_apart_from(check.value.real(), gate.bound.real(), 4);
+  std::string_view relation = gate.is_minimum ? "is below" : "is above";
+  if (std::isnan(check.value.real())) relation = "does not meet";
+  if (check.held) relation = "meets";
+  return fmt::format("{} {} {} the {} {}", name_of(gate.metric), value, relation,
+                     gate.is_minimum ? "minimum" : "maximum", gate.bound.text());
+}
+
+std::int64_t count_of(Metric metric, const Metrics& metrics) {
+  return static_cast<std::int64_t>(metrics.find(metric).value_or(0).real());
+}
+
+}  // namespace tensoreval

@@ -1,0 +1,49 @@
+// What deserves attention in a result: which items, and which of their metrics.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "lib/report/result.h"
+
+namespace tensoreval {
+
+/// What a result is about. `written` is that of `dump` and `fill`.
+enum class Subject : std::uint8_t { difference, scores, images, statistics, written };
+
+Subject subject_of(const Result& result);
+
+/// Whether the result's one item speaks for the whole run.
+bool is_lone(const Result& result);
+
+/// The item to look at first: where a set starts to diverge, else the first or (of images) the
+/// worst that fails. Null when none fails.
+const Item* culprit_of(const Result& result);
+
+/// The `limit` items that matter most: the culprit, the others that fail, those with a finding or
+/// an allowed fault, and then those that pass, the furthest off first.
+std::vector<const Item*> most_notable_items(const Result& result, std::size_t limit);
+
+std::vector<const Item*> items_in_order(const Result& result);
+std::size_t failure_count(const Result& result);
+
+/// Items besides the culprit whose findings stand on their own: a checked explanation, or a
+/// warning about a pass. Layers that merely inherit an error have neither.
+std::vector<const Item*> further_causes(const Result& result, std::size_t limit);
+
+/// Whether the headline and the culprit already say what a finding of the whole run says.
+bool is_told_by_headline(const Finding& finding);
+
+/// The columns of a table of items: a few for the subject, and those that gates name.
+std::vector<Metric> column_metrics(const Result& result);
+
+/// The few of an item's or a run's metrics that a first look needs.
+Metrics key_metrics(const Metrics& metrics);
+
+/// The items' notes, as printable lines that start with a name. Items that share a note share its
+/// line, and notes on items that do not pass come first.
+std::vector<std::string> grouped_notes(const Result& result, const Item* left_out);
+
+}  // namespace tensoreval

@@ -1,0 +1,42 @@
+// The tables that the terminal, Markdown and HTML share. Their text is printable.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lib/report/result.h"
+#include "lib/report/wording.h"
+
+namespace tensoreval {
+
+struct Column {
+  std::string title;
+  bool is_numeric = false;
+  /// Where room is short the highest goes first. A column with 0 always stays.
+  int dispensability = 0;
+};
+
+struct Table {
+  std::string title;
+  std::vector<Column> columns;
+  std::vector<std::vector<Phrase>> rows;
+  /// Rows that were left out.
+  std::size_t omitted = 0;
+};
+
+/// A row for each of these items, the name first and the finding, if any has one, last.
+Table item_table(const Result& result, std::span<const Item* const> items);
+
+/// Those of an item's tables that have rows: worst elements, worst rows, images and channels.
+std::vector<Table> detail_tables(const Item& item, std::size_t row_limit);
+
+/// Those of accuracy's tables that have rows: classes, confusions, rows that flipped. Past the
+/// limit, the weakest classes are the ones kept.
+std::vector<Table> score_tables(const Result& result, std::size_t row_limit);
+
+/// "3 Dress", or "3" without a name.
+std::string class_text(std::int64_t index, const std::string& name);
+
+}  // namespace tensoreval

@@ -1,0 +1,153 @@
+#include "lib/report/terminal/drawing.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "lib/report/figures.h"
+
+namespace tensoreval {
+namespace {
+
+constexpr int kMapLines = 12;
+constexpr int kMapColumns = 64;
+constexpr std::string_view kAsciiHeat = " .:-=+*#%@";
+
+/// Shares in whole steps. Only 0 gives 0.
+int steps_of(double share, int steps) {
+  return share > 0 ? std::clamp(static_cast<int>(std::lround(share * steps)), 1, steps) : 0;
+}
+
+char ascii_heat(double heat) {
+  return std::isnan(heat) ? 'X' : kAsciiHeat[steps_of(heat, kAsciiHeat.size() - 1)];
+}
+
+/// The nearest of the 256 colours, which every colour terminal has.
+int palette_index(double heat) {
+  int index = 0;
+  for (const int level : heat_colour(heat))
+    index = 6 * index + (level < 115 ? level / 58 : (level - 35) / 40);
+  return 16 + index;
+}
+
+/// Two cells, one above the other.
+std::string colour_cell(double upper, std::optional<double> lower) {
+  const std::string background = lower ? fmt::format(";48;5;{}", palette_index(*lower)) : "";
+  return fmt::format("\x1b[38;5;{}{}m▀\x1b[0m", palette_index(upper), background);
+}
+
+void draw_map_cells(const ErrorMap& whole, bool in_colour, Page& page) {
+  const int rows_per_line = in_colour ? 2 : 1;
+  const int room = std::min(kMapColumns, page.room() - 2);
+  const ErrorMap map = shrunk(whole, kMapLines * rows_per_line, room);
+  const double peak = peak_of(map);
+  // A small map is enlarged. An ASCII cell is twice as high as wide, so it is doubled to be square.
+  const int zoom = in_colour ? std::clamp(std::min(16 / map.rows, room / map.columns), 1, 4) : 1;
+  const int across = in_colour ? zoom : std::min(2, room / map.columns);
+  const auto heat = [&](int row, int column) {
+    return heat_of(map.cells[row / zoom * map.columns + column / across], peak);
+  };
+  for (int row = 0; row < map.rows * zoom; row += rows_per_line) {
+    std::string text;
+    for (int column = 0; column < map.columns * across; ++column) {
+      if (!in_colour) {
+        text += ascii_heat(heat(row, column));
+      } else if (row + 1 < map.rows * zoom) {
+        text += colour_cell(heat(row, column), heat(row + 1, column));
+      } else {
+        text += colour_cell(heat(row, column), std::nullopt);
+      }
+    }
+    page.line(in_colour ? text : '|' + text + '|');
+  }
+}
+
+std::string map_legend(const ErrorMap& map, bool in_colour) {
+  const auto swatch = [&](double heat) {
+    return in_colour ? colour_cell(heat, heat) : std::string(1, ascii_heat(heat));
+  };
+  std::string scale;
+  for (std::size_t i = 0; i < kAsciiHeat.size(); ++i)
+    scale += swatch(i / (kAsciiHeat.size() - 1.0));
+  std::string legend = fmt::format("RMS error 0 {} {}", in_colour ? scale : '[' + scale + ']',
+                                   real_text(peak_of(map)));
+  if (has_nonfinite(map)) legend += fmt::format("   {} NaN or infinity", swatch(std::nan("")));
+  return legend;
+}
+
+/// The part of a vertical bar that lies in one line.
+std::string_view column_piece(int eighths, bool fails, bool unicode) {
+  constexpr std::array<std::string_view, 9> kBlocks = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  if (unicode || eighths <= 0) return kBlocks[std::clamp(eighths, 0, 8)];
+  if (fails) return "#";
+  return eighths > 4 ? ":" : ".";
+}
+
+}  // namespace
+
+std::string bar_text(double share, int columns, bool unicode) {
+  constexpr std::array<std::string_view, 8> kEnds = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
+  const int steps = steps_of(share, unicode ? 8 * columns : columns);
+  std::string bar;
+  for (int i = 0; i < (unicode ? steps / 8 : steps); ++i) bar += unicode ? "█" : "#";
+  return unicode ? bar.append(kEnds[steps % 8]) : bar;
+}
+
+void draw_error_map(const ErrorMap& map, Page& page) {
+  constexpr std::size_t kFewestCells = 16;
+  if (map.cells.size() < kFewestCells || (peak_of(map) == 0 && !has_nonfinite(map))) return;
+  const bool in_colour = page.style().colour && page.style().unicode;
+  page.gap();
+  page.paragraph({"Where the error lies  ", Tone::strong}, axes_text(map), Tone::faint);
+  const Page::Indent indent(page);
+  draw_map_cells(map, in_colour, page);
+  page.line(map_legend(map, in_colour));
+  page.gap();
+}
+
+void draw_histogram(std::string_view title, const Histogram& histogram, Page& page) {
+  const Histogram shown = coarsened(histogram, page.is_verbose() ? 32 : 16);
+  if (shown.counts.empty()) return;
+  const double tallest = *std::max_element(shown.counts.begin(), shown.counts.end());
+  const int columns = std::clamp(page.room() - 44, 8, 40);
+  const int digits = edge_digits(shown);
+  Table table = {std::string(title), {{"from", true}, {"to", true}, {"elements", true}, {""}}};
+  for (std::size_t i = 0; i < shown.counts.size(); ++i) {
+    table.rows.push_back({{real_text(shown.edges[i], digits)},
+                          {real_text(shown.edges[i + 1], digits)},
+                          {count_text(shown.counts[i])},
+                          {bar_text(shown.counts[i] / tallest, columns, page.style().unicode)}});
+  }
+  page.table(std::move(table));
+}
+
+void draw_trend(const Trend& trend, const std::vector<Item>& items, Page& page) {
+  constexpr int kLines = 5;
+  constexpr int kLabelColumns = 7;
+  const std::vector<Trend::Bar> bars = trend.bars(items, page.room() - kLabelColumns - 4);
+  const bool unicode = page.style().unicode && page.style().colour;
+  page.gap();
+  page.line(page.paint(trend.title(), Tone::strong));
+  const Page::Indent indent(page);
+  for (int line = kLines - 1; line >= 0; --line) {
+    const std::string label =
+        line == kLines - 1 ? trend.label(1) : (line == 0 ? trend.label(0) : "");
+    std::string text = page.paint(fmt::format("{:>{}} |", label, kLabelColumns), Tone::faint);
+    for (const Trend::Bar& bar : bars) {
+      const int eighths = std::max(steps_of(bar.share, 8 * kLines), bar.fails ? 1 : 0) - 8 * line;
+      text += page.paint(column_piece(eighths, bar.fails, unicode),
+                         bar.fails ? Tone::bad : Tone::plain);
+    }
+    page.line(text);
+  }
+  const int half = std::max(12, static_cast<int>(bars.size()) / 2 - 1);
+  const std::string first = shortened(printable(items.front().name), half);
+  const std::string last = shortened(printable(items.back().name), half);
+  const int between = std::max(2, static_cast<int>(bars.size()) - display_width(first + last));
+  page.line(page.paint(
+      std::string(kLabelColumns + 2, ' ') + first + std::string(between, ' ') + last, Tone::faint));
+  page.gap();
+}
+
+}  // namespace tensoreval

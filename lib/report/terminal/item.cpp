@@ -1,0 +1,60 @@
+#include "lib/report/terminal/item.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "lib/report/figures.h"
+#include "lib/report/selection.h"
+#include "lib/report/terminal/drawing.h"
+
+namespace tensoreval {
+
+void write_finding_lines(const Result& result, const Item* item, const Finding& finding,
+                         Page& page) {
+  page.paragraph(printable(finding.message), Tone::warning);
+  const std::string fix = fix_text(result, item, finding);
+  // Never wrapped, so that it can be pasted.
+  if (!fix.empty()) page.line("Try: " + page.paint(fix, Tone::strong));
+}
+
+void write_check_lines(const std::vector<Check>& checks, Page& page) {
+  const bool is_in_headline = checks.size() == 1 && !checks.front().held;
+  if (is_in_headline && !page.is_verbose()) return;
+  for (const Check& check : checks) {
+    page.paragraph(check.held ? Phrase{"pass  ", Tone::good} : Phrase{"FAIL  ", Tone::bad},
+                   check_text(check));
+  }
+}
+
+void write_item_cause(const Result& result, const Item& item, Page& page) {
+  const Phrase status = status_of(item);
+  std::string text = page.paint(printable(item.name), Tone::strong);
+  if (result.pass) text += "  " + page.paint(status.text, status.tone);
+  if (item.metrics.find(Metric::rel_l2))
+    text += "  rel_l2 " + metric_text(Metric::rel_l2, item.metrics);
+  page.gap();
+  page.line(text + "  " + page.paint(description_of(item), Tone::faint));
+
+  const Page::Indent indent(page);
+  if (item.findings.empty()) page.paragraph(outcome_of(item));
+  for (std::size_t i = 0; i < std::min(item.findings.size(), page.limit(2)); ++i) {
+    write_finding_lines(result, &item, item.findings[i], page);
+  }
+  for (const std::string& note : item.notes) page.paragraph(printable(note));
+}
+
+void write_item_evidence(const Result& result, const Item& item, Page& page) {
+  const bool are_values = subject_of(result) == Subject::statistics;
+  write_check_lines(item.checks, page);
+  page.metrics(page.is_verbose() ? item.metrics : key_metrics(item.metrics));
+  const std::string tolerance = tolerance_text(item);
+  if (!tolerance.empty()) page.paragraph({"tolerance ", Tone::faint}, tolerance);
+  for (Table& table : detail_tables(item, page.limit(32))) page.table(std::move(table));
+  if (item.pictures == nullptr) return;
+  if (item.status != Status::pass || page.is_verbose()) draw_error_map(item.pictures->map, page);
+  if (are_values || page.is_verbose())
+    draw_histogram(histogram_title(result), item.pictures->histogram, page);
+}
+
+}  // namespace tensoreval

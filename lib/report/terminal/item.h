@@ -1,0 +1,23 @@
+// One tensor or image in the terminal.
+#pragma once
+
+#include <vector>
+
+#include "lib/report/terminal/page.h"
+
+namespace tensoreval {
+
+/// A finding's message and its fix. `item` is null for a finding of the whole run.
+void write_finding_lines(const Result& result, const Item* item, const Finding& finding,
+                         Page& page);
+
+/// The gates that the headline leaves unsaid; under -v, all.
+void write_check_lines(const std::vector<Check>& checks, Page& page);
+
+/// "conv2  FAIL  rel_l2 1.41", then the findings: the first two, or all under -v.
+void write_item_cause(const Result& result, const Item& item, Page& page);
+
+/// Metrics, tolerance, worst elements and pictures.
+void write_item_evidence(const Result& result, const Item& item, Page& page);
+
+}  // namespace tensoreval

@@ -1,0 +1,171 @@
+// The report on standard output: the verdict, the cause, the overview, and then the evidence.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "lib/report/figures.h"
+#include "lib/report/selection.h"
+#include "lib/report/terminal/drawing.h"
+#include "lib/report/terminal/item.h"
+
+namespace tensoreval {
+namespace terminal_form {
+namespace {
+
+constexpr std::size_t kScreenLines = 24;
+constexpr std::size_t kUnfoldedItems = 24;
+constexpr std::size_t kFoldedFailures = 12;
+constexpr std::size_t kFoldedPasses = 4;
+constexpr std::size_t kFurtherCauses = 4;
+
+Phrase verdict_label(const Result& result) {
+  if (subject_of(result) == Subject::written) return {};
+  const Phrase verdict = verdict_of(result);
+  return {verdict.text + "  ", verdict.tone};
+}
+
+/// One line however long, so that a script can take it with `head -1`.
+void write_verdict(const Result& result, Page& page) {
+  const Phrase label = verdict_label(result);
+  page.line(page.paint(label.text, label.tone) + page.paint(headline_of(result), Tone::strong));
+}
+
+void write_operands(const Result& result, Page& page) {
+  if (subject_of(result) == Subject::written || result.operands.empty()) return;
+  std::string text = operands_text(result);
+  if (is_lone(result)) text += ", " + description_of(result.items.front());
+  page.paragraph({std::string(verdict_label(result).text.size(), ' ')}, text, Tone::faint);
+}
+
+void write_run_summary(const Result& result, Page& page) {
+  const Page::Indent indent(page);
+  page.gap();
+  for (const Finding& finding : result.findings) {
+    if (!is_told_by_headline(finding)) write_finding_lines(result, nullptr, finding, page);
+  }
+  page.gap();
+  write_check_lines(result.checks, page);
+  if (!is_lone(result))
+    page.metrics(page.is_verbose() ? result.metrics : key_metrics(result.metrics));
+}
+
+void write_lone_item(const Result& result, Page& page) {
+  const Item& item = result.items.front();
+  const Page::Indent indent(page);
+  for (const Finding& finding : item.findings) write_finding_lines(result, &item, finding, page);
+  page.gap();
+  write_item_evidence(result, item, page);
+}
+
+void add_trend_column(const Trend& trend, const std::vector<const Item*>& items, bool unicode,
+                      Table& table) {
+  constexpr int kBarColumns = 16;
+  const std::string high = trend.label(1);
+  const std::string title =
+      fmt::format("{:.<{}} {}", trend.label(0) + ' ', kBarColumns - high.size() - 1, high);
+  const std::size_t place = table.columns.size() - (table.columns.back().is_numeric ? 0 : 1);
+  table.columns.insert(table.columns.begin() + place, {title, false, 1});
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    table.rows[i].insert(table.rows[i].begin() + place,
+                         {bar_text(trend.share_of(*items[i]), kBarColumns, unicode),
+                          items[i]->fails_run ? Tone::bad : Tone::faint});
+  }
+}
+
+/// The first failures, and the passes that came nearest to failing.
+std::vector<const Item*> folded_items(const Result& result) {
+  const std::size_t failures = failure_count(result);
+  if (failures > kFoldedFailures) return most_notable_items(result, kFoldedFailures);
+  return most_notable_items(result, result.pass ? failures + kFoldedPasses : kFoldedFailures);
+}
+
+void write_folded_count(const Result& result, std::size_t shown, Page& page) {
+  const std::size_t failures = failure_count(result);
+  const std::size_t failing = failures - std::min(failures, shown);
+  const std::size_t others = result.items.size() - shown - failing;
+  std::string text = "and " + count_text(failing + others) + " more";
+  if (result.pass)
+    text += failing == 0 ? ", none failing" : fmt::format(", {} failing", count_text(failing));
+  page.line(page.paint(text + " (-v shows all)", Tone::faint));
+}
+
+void write_overview(const Result& result, Page& page) {
+  const bool is_folded = result.items.size() > page.limit(kUnfoldedItems);
+  const std::vector<const Item*> items = is_folded ? folded_items(result) : items_in_order(result);
+  const std::optional<Trend> trend = Trend::of(result);
+  Table table = item_table(result, items);
+  table.omitted = 0;
+  if (trend && !is_folded) add_trend_column(*trend, items, page.style().unicode, table);
+  page.table(std::move(table));
+  if (is_folded) write_folded_count(result, items.size(), page);
+  if (is_folded && trend) draw_trend(*trend, result.items, page);
+}
+
+void write_every_item(const Result& result, Page& page) {
+  for (const Item& item : result.items) {
+    // The table already holds all there is to say of such an image.
+    if (subject_of(result) == Subject::images && item.pictures == nullptr && item.notes.empty())
+      continue;
+    write_item_cause(result, item, page);
+    const Page::Indent indent(page);
+    write_item_evidence(result, item, page);
+  }
+}
+
+void write_set(const Result& result, Page& page) {
+  const Item* culprit = culprit_of(result);
+  const bool is_explained =
+      culprit != nullptr && (subject_of(result) != Subject::images || !culprit->notes.empty());
+  if (is_explained) write_item_cause(result, *culprit, page);
+  if (result.items.size() > 1 || result.is_set) write_overview(result, page);
+  if (page.is_verbose()) {
+    if (subject_of(result) != Subject::written) write_every_item(result, page);
+    return;
+  }
+  for (const Item* item : further_causes(result, kFurtherCauses))
+    write_item_cause(result, *item, page);
+  if (culprit == nullptr || culprit->metrics.empty()) return;
+  page.gap();
+  page.paragraph({fmt::format("In {} ", item_noun(result)), Tone::strong},
+                 printable(culprit->name) + ':', Tone::strong);
+  const Page::Indent indent(page);
+  write_item_evidence(result, *culprit, page);
+}
+
+void write_remarks(const Result& result, Page& page) {
+  page.gap();
+  if (is_lone(result)) {
+    page.list("Note", result.items.front().notes);
+  } else if (!page.is_verbose()) {
+    page.list("Note", grouped_notes(result, culprit_of(result)));
+  }
+  page.list("Assumed", result.assumed);
+  page.list("Skipped", result.skipped);
+  if (result.device != "cpu" && !result.device.empty()) page.list("Device", {result.device});
+}
+
+}  // namespace
+}  // namespace terminal_form
+
+void write_terminal(const Result& result, const TerminalStyle& style, Sink& out) {
+  using namespace terminal_form;
+  Page page(style, out);
+  write_verdict(result, page);
+  if (style.verbosity < 0) return;
+  write_operands(result, page);
+  write_run_summary(result, page);
+  if (is_lone(result)) {
+    write_lone_item(result, page);
+  } else if (!result.items.empty()) {
+    write_set(result, page);
+  }
+  for (Table& table : score_tables(result, page.limit(20))) page.table(std::move(table));
+  write_remarks(result, page);
+  // By now the first line has scrolled away.
+  if (page.lines_written() > kScreenLines && result.pass) {
+    page.gap();
+    write_verdict(result, page);
+  }
+}
+
+}  // namespace tensoreval

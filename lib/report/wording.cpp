@@ -1,0 +1,215 @@
+#include "lib/report/wording.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "lib/base/parse.h"
+#include "lib/report/figures.h"
+#include "lib/report/selection.h"
+#include "lib/report/text.h"
+
+namespace tensoreval {
+namespace {
+
+constexpr int kHeadlineNameColumns = 60;
+
+/// "1 of 12 tensors fails", "all 12 tensors fail"
+std::string share_phrase(std::int64_t part, std::int64_t whole, std::string_view noun,
+                         std::string_view singular, std::string_view plural) {
+  if (part == 1 && whole == 1) return fmt::format("the {} {}", noun, singular);
+  const std::string how_many = part == whole ? "all" : count_text(part) + " of";
+  return fmt::format("{} {} {}", how_many, counted(whole, noun), part == 1 ? singular : plural);
+}
+
+/// The first gate that failed, or how many held, and then `rest`.
+std::string with_gates(const std::vector<Check>& checks, const std::string& rest) {
+  if (checks.empty()) return rest;
+  for (const Check& check : checks) {
+    if (!check.held) return fmt::format("{}; {}", check_text(check), rest);
+  }
+  const auto gates = static_cast<std::int64_t>(checks.size());
+  return fmt::format("{}; {}", share_phrase(gates, gates, "gate", "holds", "hold"), rest);
+}
+
+std::int64_t count_with(Status status, const Result& result) {
+  return std::count_if(result.items.begin(), result.items.end(),
+                       [&](const Item& item) { return item.status == status; });
+}
+
+/// " (2 missing, 1 extra)"
+std::string uncompared_phrase(const Result& result) {
+  std::vector<std::string> parts;
+  const auto add = [&](Status status, std::string_view words) {
+    const std::int64_t count = count_with(status, result);
+    if (count > 0) parts.push_back(fmt::format("{} {}", count_text(count), words));
+  };
+  add(Status::shape_mismatch, "of another shape");
+  add(Status::missing, "missing");
+  add(Status::extra, "extra");
+  return parts.empty() ? "" : fmt::format(" ({})", join(parts, ", "));
+}
+
+std::string set_headline(const Result& result) {
+  const auto total = static_cast<std::int64_t>(result.items.size());
+  const Item* culprit = culprit_of(result);
+  if (!result.pass) return counted(total, "tensor");
+  if (culprit == nullptr) {
+    return share_phrase(count_with(Status::pass, result), total, "tensor", "passes", "pass") +
+           uncompared_phrase(result);
+  }
+  const std::int64_t failed = failure_count(result);
+  return fmt::format("{}{}{} {}", share_phrase(failed, total, "tensor", "fails", "fail"),
+                     uncompared_phrase(result), failed == 1 ? ":" : "; look first at",
+                     shortened(printable(culprit->name), kHeadlineNameColumns));
+}
+
+std::string scores_headline(const Result& result) {
+  const auto text = [&](Metric metric) { return metric_text(metric, result.metrics); };
+  return fmt::format("top-{} accuracy {} ({} of {}; 95% interval {} to {})", result.top_k,
+                     text(Metric::accuracy), text(Metric::correct),
+                     counted(count_of(Metric::rows, result.metrics), "row"), text(Metric::ci95_low),
+                     text(Metric::ci95_high));
+}
+
+std::string images_headline(const Result& result) {
+  const std::int64_t images = count_of(Metric::images, result.metrics);
+  const std::int64_t identical = count_of(Metric::identical, result.metrics);
+  const std::int64_t violations = count_with(Status::fail, result);
+  const std::string mean = metric_text(Metric::psnr_mean, result.metrics);
+  std::string text =
+      fmt::format("mean PSNR {} over {}", mean, counted(images - identical, "image"));
+  if (images == 1) text = "PSNR " + mean;
+  if (identical == images)
+    text = share_phrase(images, images, "image", "is identical", "are identical");
+  if (images == 0) text = "no image could be compared";
+  if (violations > 0) {
+    text = fmt::format(
+        "{}; {}", share_phrase(violations, images, "image", "falls short", "fall short"), text);
+  }
+  return text + uncompared_phrase(result);
+}
+
+std::string written_headline(const Result& result) {
+  std::int64_t clipped = 0;
+  for (const Item& item : result.items) clipped += count_of(Metric::clipped, item.metrics);
+  return fmt::format(
+      "wrote {}{}{}",
+      is_lone(result) ? description_of(result.items.front())
+                      : counted(result.items.size(), "tensor"),
+      result.operands.empty() ? "" : " to " + printable(result.operands.back().second),
+      clipped > 0 ? "; clipped " + counted(clipped, "value") : "");
+}
+
+std::string elements_outcome(const Item& item) {
+  const Metrics& metrics = item.metrics;
+  if (metrics.find(Metric::psnr)) return "PSNR " + metric_text(Metric::psnr, metrics);
+  const std::int64_t elements = count_of(Metric::elements, metrics);
+  if (elements == 0 || !metrics.find(Metric::mismatches)) return counted(elements, "element");
+
+  const std::int64_t mismatches = count_of(Metric::mismatches, metrics);
+  if (mismatches == 0) {
+    return share_phrase(elements, elements, "element", "is", "are") +
+           (metrics.real(Metric::max_abs) == 0 ? " equal" : " within the tolerance");
+  }
+  const std::string share = fmt::format(" ({})", metric_text(Metric::mismatch_percent, metrics));
+  return share_phrase(mismatches, elements, "element", "is", "are") + " outside the tolerance" +
+         (mismatches == elements ? "" : share);
+}
+
+/// A glob that matches the name, and can be typed.
+std::string glob_for(std::string_view name) {
+  std::string glob;
+  while (!name.empty()) {
+    const Character character = first_character(name);
+    const std::string_view bytes = name.substr(0, character.size);
+    if (character.broken || is_hidden(character.code)) {
+      glob += '*';
+    } else {
+      if (bytes.find_first_of("*?[\\") == 0) glob += '\\';
+      glob += bytes;
+    }
+    name.remove_prefix(character.size);
+  }
+  return glob;
+}
+
+}  // namespace
+
+Phrase verdict_of(const Result& result) {
+  if (!result.pass) return {"not checked", Tone::warning};
+  return *result.pass ? Phrase{"PASS", Tone::good} : Phrase{"FAIL", Tone::bad};
+}
+
+std::string headline_of(const Result& result) {
+  switch (subject_of(result)) {
+    case Subject::scores: return with_gates(result.checks, scores_headline(result));
+    case Subject::images: return with_gates(result.checks, images_headline(result));
+    case Subject::written: return written_headline(result);
+    default: return is_lone(result) ? outcome_of(result.items.front()) : set_headline(result);
+  }
+}
+
+std::string operands_text(const Result& result) {
+  std::string text;
+  for (std::size_t i = 0; i < result.operands.size(); ++i) {
+    const auto& [role, path] = result.operands[i];
+    if (i > 0) text += i == 1 ? " against " : fmt::format(", {} ", lower_case(role));
+    text += printable(path);
+  }
+  return text;
+}
+
+std::string_view item_noun(const Result& result) {
+  return subject_of(result) == Subject::images ? "image" : "tensor";
+}
+
+std::string_view histogram_title(const Result& result) {
+  return subject_of(result) == Subject::statistics ? "Values" : "Sizes of the differences";
+}
+
+Phrase status_of(const Item& item) {
+  const Tone tone = item.fails_run ? Tone::bad : Tone::warning;
+  switch (item.status) {
+    case Status::pass: return {"pass", Tone::good};
+    case Status::fail: return {item.fails_run ? "FAIL" : "allowed", tone};
+    case Status::shape_mismatch: return {"SHAPE", tone};
+    case Status::missing: return {item.fails_run ? "MISSING" : "missing", tone};
+    default: return {item.fails_run ? "EXTRA" : "extra", tone};
+  }
+}
+
+std::string description_of(const Item& item) {
+  std::string test = item.test_dtype.empty() ? "" : " " + item.test_dtype;
+  if (item.test_shape) test += " " + shape_text(*item.test_shape);
+  return printable(fmt::format("{} {}{}{}", item.dtype, shape_text(item.shape),
+                               test.empty() ? "" : " against", test));
+}
+
+std::string outcome_of(const Item& item) {
+  if (item.status == Status::missing) return "TEST lacks it";
+  if (item.status == Status::extra) return "GOLDEN lacks it";
+  if (item.status == Status::shape_mismatch) {
+    return fmt::format("the shapes differ: GOLDEN is {}, TEST is {}", shape_text(item.shape),
+                       shape_text(item.test_shape.value_or(item.shape)));
+  }
+  if (item.metrics.empty()) return "it could not be evaluated";
+  return with_gates(item.checks, elements_outcome(item));
+}
+
+std::string tolerance_text(const Item& item) {
+  const double atol = item.metrics.real(Metric::atol);
+  const double rtol = item.metrics.real(Metric::rtol);
+  if (std::isnan(atol) || std::isnan(rtol)) return "";
+  if (atol == 0 && rtol == 0) return "none, elements must be equal";
+  return fmt::format("|test - golden| <= {} + {} |golden|", real_text(atol), real_text(rtol));
+}
+
+std::string fix_text(const Result& result, const Item* item, const Finding& finding) {
+  if (finding.fix.empty() || item == nullptr || !result.is_set) return shell_words(finding.fix);
+  return fmt::format("--only{}{} {}", item->name.starts_with('-') ? '=' : ' ',
+                     shell_words({glob_for(item->name)}), shell_words(finding.fix));
+}
+
+}  // namespace tensoreval
