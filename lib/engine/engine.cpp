@@ -1,0 +1,66 @@
+#include "lib/engine/engine.h"
+
+#include "kernels/cpu/isa.h"
+#include "kernels/cpu/kernels.h"
+#include "kernels/cuda/device.h"
+#include "lib/base/fail.h"
+#include "lib/base/parse.h"
+#include "lib/engine/cores.h"
+#include "lib/engine/thread_pool.h"
+
+namespace tensoreval {
+
+std::optional<int> parse_device(std::string_view text) {
+  // `auto` takes CUDA only for work where it was measured to be faster, and there is none yet.
+  if (text == "auto" || text == "cpu") return std::nullopt;
+  if (text == "cuda") return 0;
+  const auto ordinal = text.starts_with("cuda:") ? to_integer(text.substr(5)) : std::nullopt;
+  constexpr std::int64_t kHighestOrdinal = 1023;
+  if (!ordinal || *ordinal < 0 || *ordinal > kHighestOrdinal) {
+    fail("'{}' is not a device; choose from auto, cpu, cuda and cuda:N", text);
+  }
+  return static_cast<int>(*ordinal);
+}
+
+Engine::Engine(const EngineOptions& options) : gpu_(options.gpu) {
+  if (gpu_) gpu_name_ = cuda::device_name(*gpu_);
+  const int threads = options.threads > 0 ? options.threads : usable_cores();
+  backends_.resize(threads);
+  pool_ = std::make_unique<ThreadPool>(threads);
+}
+
+Engine::~Engine() = default;
+
+std::string Engine::device() const {
+  return gpu_ ? fmt::format("cuda:{}", *gpu_) : "cpu";
+}
+
+std::string Engine::description() const {
+  return fmt::format("{} ({}, {} thread{})", device(),
+                     gpu_ ? std::string_view(gpu_name_) : name_of(cpu::active_isa()),
+                     backends_.size(), backends_.size() == 1 ? "" : "s");
+}
+
+std::int64_t Engine::chunk_bytes() const {
+  // Two chunks stay in a core's second-level cache; a GPU needs more to hide a launch.
+  return gpu_ ? 4 << 20 : 128 << 10;
+}
+
+void Engine::for_each(std::int64_t count, const std::function<void(std::int64_t)>& work) {
+  pool_->for_each(count, work);
+}
+
+Backend& Engine::backend() {
+  std::unique_ptr<Backend>& backend = backends_[pool_->thread_index()];
+  if (!backend) backend = gpu_ ? cuda::make_backend(*gpu_) : cpu::make_backend();
+  return *backend;
+}
+
+Values Engine::load(int slot, const TensorReader& reader, const Box& box) {
+  const std::int64_t bytes = box.count() * size_of(reader.tensor().dtype);
+  const Values values = reader.read(box, backend().buffer(slot, bytes));
+  progress_.done.fetch_add(bytes, std::memory_order_relaxed);
+  return values;
+}
+
+}  // namespace tensoreval

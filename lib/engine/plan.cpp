@@ -1,0 +1,93 @@
+#include "lib/engine/plan.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+#include <vector>
+
+namespace tensoreval {
+namespace {
+
+/// Where orders disagree, smaller boxes break into too many reads.
+constexpr std::int64_t kTransposedChunkBytes = 1 << 20;
+
+/// The axes longer than 1, the one that is fastest in the source first.
+Shape storage_order(const Tensor& tensor) {
+  Shape axes;
+  for (int axis = tensor.rank(); axis-- > 0;) {
+    if (tensor.shape[axis] > 1) axes.push_back(axis);
+  }
+  std::stable_sort(axes.begin(), axes.end(), [&](std::int64_t a, std::int64_t b) {
+    return std::abs(tensor.strides[a]) < std::abs(tensor.strides[b]);
+  });
+  return axes;
+}
+
+/// The axis at which the shortest run that a box makes in any of the orders breaks off.
+std::int64_t axis_to_grow(const std::vector<Shape>& orders, const Shape& shape, const Shape& step) {
+  std::int64_t shortest = element_count(shape);
+  std::int64_t chosen = 0;
+  for (const Shape& order : orders) {
+    std::int64_t run = 1;
+    for (const std::int64_t axis : order) {
+      run *= step[axis];
+      if (step[axis] == shape[axis]) continue;
+      if (run < shortest) {
+        shortest = run;
+        chosen = axis;
+      }
+      break;
+    }
+  }
+  return chosen;
+}
+
+}  // namespace
+
+ChunkPlan::ChunkPlan(Shape shape, Shape step)
+    : shape_(std::move(shape)), step_(std::move(step)), grid_(shape_.size()) {
+  for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
+    step_[axis] = std::max<std::int64_t>(step_[axis], 1);
+    grid_[axis] = (shape_[axis] + step_[axis] - 1) / step_[axis];
+  }
+  count_ = element_count(grid_);
+}
+
+Box ChunkPlan::box(std::int64_t chunk) const {
+  Box box = {unravel(chunk, grid_), step_};
+  for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
+    box.origin[axis] *= step_[axis];
+    box.extent[axis] = std::min(step_[axis], shape_[axis] - box.origin[axis]);
+  }
+  return box;
+}
+
+ChunkPlan plan_chunks(std::initializer_list<const Tensor*> tensors, std::int64_t chunk_bytes,
+                      Shape least) {
+  const Shape& shape = (*tensors.begin())->shape;
+  int widest = 1;
+  for (const Tensor* tensor : tensors) widest = std::max(widest, size_of(tensor->dtype));
+  if (element_count(shape) * widest <= chunk_bytes) return {shape, shape};
+
+  std::vector<Shape> orders;
+  for (const Tensor* tensor : tensors) {
+    orders.push_back(storage_order(*tensor));
+    if (orders.back() != orders.front()) chunk_bytes = std::max(chunk_bytes, kTransposedChunkBytes);
+  }
+  const std::int64_t target = std::min(chunk_bytes / widest, element_count(shape));
+  Shape step = std::move(least);
+  step.resize(shape.size(), 1);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    step[axis] = std::clamp<std::int64_t>(step[axis], 1, shape[axis]);
+  }
+  for (std::int64_t held = element_count(step); held < target; held = element_count(step)) {
+    const std::int64_t axis = axis_to_grow(orders, shape, step);
+    const std::int64_t grown =
+        std::min({2 * step[axis], shape[axis], target / (held / step[axis])});
+    if (grown == step[axis]) break;
+    step[axis] = grown;
+  }
+  return {shape, step};
+}
+
+}  // namespace tensoreval
