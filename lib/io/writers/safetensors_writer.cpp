@@ -1,0 +1,66 @@
+#include <nlohmann/json.hpp>
+
+#include "lib/base/archive.h"
+#include "lib/base/fail.h"
+#include "lib/base/limits.h"
+#include "lib/base/parse.h"
+#include "lib/io/writers/writer.h"
+
+namespace tensoreval {
+namespace {
+
+std::string_view safetensors_name_of(DType dtype) {
+  // In the order of DType.
+  constexpr std::array<std::string_view, kAllDTypes.size()> kNames = {
+      "F64", "F32", "F16", "BF16", "F8_E4M3", "F8_E5M2", "I8",  "U8",
+      "I16", "U16", "I32", "U32",  "I64",     "U64",     "BOOL"};
+  return kNames.at(static_cast<std::size_t>(dtype));
+}
+
+/// Entries and data both keep the set's order, since readers go by one or the other.
+std::string safetensors_header_of(const OutputFile& file) {
+  std::string header;
+  std::int64_t offset = 0;
+  for (const OutputTensor& tensor : file.tensors) {
+    require_plain_name(file, tensor);
+    if (tensor.name == "__metadata__") {
+      fail("{}: safetensors reserves the name __metadata__; leave it out with --skip", file.path);
+    }
+    header += fmt::format(R"({}{}:{{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})",
+                          header.empty() ? '{' : ',', nlohmann::json(tensor.name).dump(),
+                          safetensors_name_of(tensor.dtype), join_integers(tensor.shape), offset,
+                          offset + tensor.byte_count());
+    offset += tensor.byte_count();
+  }
+  header += '}';
+  header.append(-header.size() % 8, ' ');
+  return header;
+}
+
+}  // namespace
+
+void require_plain_name(const OutputFile& file, const OutputTensor& tensor) {
+  const auto dumped = [&](nlohmann::json::error_handler_t on_broken_text) {
+    return nlohmann::json(tensor.name).dump(-1, ' ', false, on_broken_text);
+  };
+  const bool is_utf8 = dumped(nlohmann::json::error_handler_t::ignore) ==
+                       dumped(nlohmann::json::error_handler_t::replace);
+  if (!is_utf8 || tensor.name.find('\0') != std::string::npos) {
+    fail("{}: the name '{}' is not UTF-8 text, which the format needs; leave it out with --skip",
+         file.path, tensor.name);
+  }
+}
+
+void write_safetensors(const OutputFile& file) {
+  const std::string header = safetensors_header_of(file);
+  if (std::ssize(header) > limits::kHeaderBytes) {
+    fail("{}: {} tensors need a larger header than safetensors allows; write an .npz", file.path,
+         file.tensors.size());
+  }
+  ArchiveWriter length_and_header;
+  length_and_header(header);
+  file.sink.write(length_and_header.bytes());
+  for (const OutputTensor& tensor : file.tensors) tensor.write_elements(file.sink);
+}
+
+}  // namespace tensoreval
