@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "lib/io/contents.h"
+#include "tensoreval/error.h"
 
 namespace tensoreval {
 
@@ -14,6 +15,13 @@ struct InputFile {
   /// For messages, and to find the files that this one refers to.
   std::string path;
   SourcePtr source;
+};
+
+/// A reader's refusal of a file that is beyond doubt of its format. After any other Error, a file
+/// whose extension promises nothing is tried as the remaining formats, and last as raw.
+class RecognisedFileError : public Error {
+ public:
+  using Error::Error;
 };
 
 struct Format {
@@ -31,5 +39,8 @@ struct Format {
 
 /// The table of formats, in the order of detection.
 std::span<const Format> formats();
+
+/// The contents of a file that holds one tensor and does not name it.
+Contents lone_tensor(Tensor tensor, Described described = Described::fully);
 
 }  // namespace tensoreval

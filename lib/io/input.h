@@ -13,8 +13,12 @@ namespace tensoreval {
 /// `-`, a pipe or a device is spooled now, once per process however often it is named.
 SourcePtr file_source(const std::string& path);
 
+/// Up to `count` bytes from `offset` on; fewer where the source ends.
+std::string read_bytes(const Source& source, std::int64_t offset, std::int64_t count);
+
 /// Bytes that arrive in order and are then read at any offset. They stay in memory while few,
-/// and go to a temporary file without a name when many.
+/// and go to a temporary file without a name when many. All spools share one allowance of memory
+/// and one such file, so any number of them may exist.
 class Spool {
  public:
   Spool();

@@ -25,9 +25,9 @@ class MemoryReader final : public Reader {
   std::span<const std::byte> bytes_;
 };
 
-class MemorySource final : public Source {
+class ReadySource final : public Source {
  public:
-  MemorySource(std::shared_ptr<const Reader> bytes, std::int64_t size)
+  ReadySource(std::shared_ptr<const Reader> bytes, std::int64_t size)
       : bytes_(std::move(bytes)), size_(size) {}
   [[nodiscard]] std::int64_t size() const override { return size_; }
 
@@ -85,11 +85,15 @@ std::shared_ptr<const Reader> memory_reader(std::vector<std::byte> bytes) {
 
 SourcePtr memory_source(std::vector<std::byte> bytes) {
   const std::int64_t size = std::ssize(bytes);
-  return std::make_shared<MemorySource>(memory_reader(std::move(bytes)), size);
+  return std::make_shared<ReadySource>(memory_reader(std::move(bytes)), size);
+}
+
+SourcePtr reader_source(std::shared_ptr<const Reader> reader, std::int64_t size) {
+  return std::make_shared<ReadySource>(std::move(reader), size);
 }
 
 SourcePtr borrowed_source(std::span<const std::byte> bytes) {
-  return std::make_shared<MemorySource>(std::make_shared<MemoryReader>(bytes), std::ssize(bytes));
+  return std::make_shared<ReadySource>(std::make_shared<MemoryReader>(bytes), std::ssize(bytes));
 }
 
 SourcePtr window(SourcePtr whole, std::int64_t offset, std::int64_t size) {

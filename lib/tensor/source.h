@@ -50,6 +50,9 @@ using SourcePtr = std::shared_ptr<const Source>;
 std::shared_ptr<const Reader> memory_reader(std::vector<std::byte> bytes);
 SourcePtr memory_source(std::vector<std::byte> bytes);
 
+/// For a reader that costs nothing to keep.
+SourcePtr reader_source(std::shared_ptr<const Reader> reader, std::int64_t size);
+
 /// Memory of the caller's, which must outlive every use.
 SourcePtr borrowed_source(std::span<const std::byte> bytes);
 

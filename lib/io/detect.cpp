@@ -1,0 +1,164 @@
+#include "lib/io/detect.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "lib/base/fail.h"
+#include "lib/base/limits.h"
+#include "lib/base/parse.h"
+#include "lib/io/input.h"
+
+namespace tensoreval {
+namespace {
+
+constexpr std::string_view kRawExtensions = ".bin .raw .dat";
+constexpr std::int64_t kHeadBytes = 4096;
+
+/// The length of the longest of the extensions that the path ends in; 0 for none.
+std::size_t extension_length(std::string_view path, std::string_view extensions) {
+  const auto same_letter = [](char lower, char any) {
+    return lower == (any >= 'A' && any <= 'Z' ? any - 'A' + 'a' : any);
+  };
+  std::size_t longest = 0;
+  while (!extensions.empty()) {
+    const std::string_view extension = extensions.substr(0, extensions.find(' '));
+    extensions.remove_prefix(std::min(extensions.size(), extension.size() + 1));
+    if (path.size() >= extension.size() &&
+        std::equal(extension.rbegin(), extension.rend(), path.rbegin(), same_letter)) {
+      longest = std::max(longest, extension.size());
+    }
+  }
+  return longest;
+}
+
+std::string_view without_gz(std::string_view path) {
+  return path.substr(0, path.size() - extension_length(path, ".gz"));
+}
+
+const Format* promised_format(std::string_view path) {
+  for (const Format& format : formats()) {
+    if (has_extension(path, format.extensions)) return &format;
+  }
+  return nullptr;
+}
+
+/// Also by an extension, so that `--format csv` means what it seems to.
+const Format& format_named(std::string_view name) {
+  const std::string wanted = lower_case(name);
+  for (const Format& format : formats()) {
+    if (format.name == wanted) return format;
+  }
+  if (const Format* format = promised_format("." + wanted)) return *format;
+  std::vector<std::string> names;
+  for (const Format& format : formats()) names.emplace_back(format.name);
+  fail("--format: '{}' is not a format; choose from {}", name, join(names, " "));
+}
+
+void check_stored_tensor(const StoredTensor& stored) {
+  const auto label = [&] {
+    return stored.name.empty() ? *stored.path : *stored.path + ":" + stored.name;
+  };
+  if (std::ssize(stored.name) > limits::kNameBytes) {
+    fail("{}: a tensor's name of {} bytes is past the limit of {}", *stored.path,
+         stored.name.size(), limits::kNameBytes);
+  }
+  const Tensor& tensor = stored.tensor;
+  try {
+    element_count(tensor.shape);
+  } catch (const Error& error) {
+    fail("{}: {}", label(), error.what());
+  }
+  if (stored.unreadable.empty() && !tensor.is_in_bounds()) {
+    fail("{}: is cut short or damaged: the values of {} {} do not fit in the {} bytes that it has",
+         label(), name_of(tensor.dtype), shape_text(tensor.shape), tensor.source->size());
+  }
+}
+
+Contents checked(Contents contents, const Format& format, const InputFile& file) {
+  if (contents.format.empty()) contents.format = format.name;
+  if (std::ssize(contents.tensors) > limits::kTensors) {
+    fail("{}: {} tensors are past the limit of {}", file.path, contents.tensors.size(),
+         limits::kTensors);
+  }
+  const auto path = std::make_shared<const std::string>(file.path);
+  for (StoredTensor& stored : contents.tensors) {
+    if (!stored.path) stored.path = path;
+    check_stored_tensor(stored);
+  }
+  if (contents.tensors.size() > 1) {
+    std::unordered_set<std::string_view> names(contents.tensors.size());
+    for (const StoredTensor& stored : contents.tensors) {
+      if (!names.insert(stored.name).second) {
+        fail("{}: two tensors are named '{}'", file.path, stored.name);
+      }
+    }
+  }
+  return contents;
+}
+
+/// Why a reader refused the file, without the file's name in front.
+std::string_view cause_of(const Error& error, const InputFile& file) {
+  std::string_view cause = error.what();
+  if (cause.starts_with(file.path + ": ")) cause.remove_prefix(file.path.size() + 2);
+  return cause;
+}
+
+Contents read_by_bytes(const InputFile& file, const ReadOptions& options) {
+  const std::string head = read_bytes(*file.source, 0, kHeadBytes);
+  std::vector<std::string> doubts;
+  for (const Format& format : formats()) {
+    if (format.name == "text" && !options.may_guess_text) continue;
+    if (format.recognises == nullptr || !format.recognises(head, file.source->size())) continue;
+    Contents contents;
+    try {
+      contents = format.read(file, options);
+    } catch (const RecognisedFileError&) {
+      throw;
+    } catch (const Error& error) {
+      doubts.push_back(fmt::format("{}: starts like {}, but was read as raw ({})", file.path,
+                                   format.name, cause_of(error, file)));
+      continue;
+    }
+    return checked(std::move(contents), format, file);
+  }
+  const Format& raw = format_named("raw");
+  Contents contents = checked(raw.read(file, options), raw, file);
+  contents.skipped = std::move(doubts);
+  return contents;
+}
+
+Contents read_as_named(const InputFile& file, std::string_view name, const ReadOptions& options) {
+  const Format* format = promised_format(name);
+  // Beside `.gz`, --format says what is inside.
+  const bool is_packed = format != nullptr && format->name == "gzip";
+  if (options.format && !is_packed) format = &format_named(*options.format);
+  if (format == nullptr) return read_by_bytes(file, options);
+  return checked(format->read(file, options), *format, file);
+}
+
+}  // namespace
+
+Contents read_file(const InputFile& file, const ReadOptions& options) {
+  return read_as_named(file, file.path, options);
+}
+
+Contents read_inflated_file(const InputFile& file, const ReadOptions& options) {
+  ReadOptions inner = options;
+  if (inner.format && format_named(*inner.format).name == "gzip") inner.format.reset();
+  return read_as_named(file, without_gz(file.path), inner);
+}
+
+std::string_view without_format_extension(std::string_view path) {
+  const std::string_view unpacked = without_gz(path);
+  std::size_t length = extension_length(unpacked, kRawExtensions);
+  for (const Format& format : formats()) {
+    length = std::max(length, extension_length(unpacked, format.extensions));
+  }
+  return length < unpacked.size() ? unpacked.substr(0, unpacked.size() - length) : path;
+}
+
+bool has_extension(std::string_view path, std::string_view extensions) {
+  return extension_length(path, extensions) > 0;
+}
+
+}  // namespace tensoreval

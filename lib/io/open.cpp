@@ -1,0 +1,78 @@
+#include "lib/io/open.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "lib/base/fail.h"
+#include "lib/base/nearest.h"
+#include "lib/io/detect.h"
+#include "lib/io/directory.h"
+#include "lib/io/input.h"
+
+namespace tensoreval {
+namespace {
+
+bool exists_as_typed(const std::string& path) {
+  struct stat status {};
+  return path == "-" || ::lstat(path.c_str(), &status) == 0;
+}
+
+Contents open_path(const std::string& path, const ReadOptions& options) {
+  if (path == "-") return read_file({"stdin", file_source(path)}, options);
+  struct stat status {};
+  if (::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode)) {
+    return read_directory(path, options);
+  }
+  return read_file({path, file_source(path)}, options);
+}
+
+[[noreturn]] void fail_for_name(const Contents& contents, const std::string& path,
+                                const std::string& name) {
+  std::vector<std::string> names;
+  for (const StoredTensor& stored : contents.tensors) {
+    if (!stored.name.empty()) names.push_back(stored.name);
+  }
+  if (names.empty()) fail("{}: holds no named tensors; leave out ':{}'", path, name);
+  if (const std::optional<std::string> nearest = nearest_name(name, names)) {
+    fail("{}: has no tensor named '{}'; did you mean '{}'?", path, name, *nearest);
+  }
+  fail("{}: has no tensor named '{}'; tensoreval print lists its tensors, such as '{}'", path, name,
+       names.front());
+}
+
+Contents open_member(const std::string& path, const std::string& name, const ReadOptions& options) {
+  Contents whole = open_path(path, options);
+  const auto found = std::find_if(whole.tensors.begin(), whole.tensors.end(),
+                                  [&](const StoredTensor& stored) { return stored.name == name; });
+  if (found == whole.tensors.end()) fail_for_name(whole, path, name);
+  Contents member;
+  member.format = whole.format;
+  member.tensors.push_back(std::move(*found));
+  return member;
+}
+
+}  // namespace
+
+Contents open_contents(const std::string& operand, const ReadOptions& options) {
+  if (operand.empty()) fail("the name of an input file is empty");
+  if (!exists_as_typed(operand)) {
+    // Paths and names may both hold colons, so the longest path that exists wins.
+    for (std::size_t colon = operand.rfind(':'); colon != std::string::npos && colon > 0;
+         colon = operand.rfind(':', colon - 1)) {
+      const std::string path = operand.substr(0, colon);
+      if (exists_as_typed(path)) return open_member(path, operand.substr(colon + 1), options);
+    }
+  }
+  return open_path(operand, options);
+}
+
+std::string file_stem(const std::string& path) {
+  if (path == "-") return "stdin";
+  std::string_view name = path;
+  while (name.size() > 1 && name.ends_with('/')) name.remove_suffix(1);
+  name.remove_prefix(name.rfind('/') + 1);
+  return std::string(without_format_extension(name));
+}
+
+}  // namespace tensoreval

@@ -1,0 +1,41 @@
+// The three kinds of file that an OutputBatch writes.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "lib/base/sink.h"
+
+namespace tensoreval {
+
+/// A batch takes all of its files through one step before it starts the next.
+class OutputFile : public Sink {
+ public:
+  /// Puts the bytes on the disk, where nobody sees them yet.
+  virtual void prepare() {}
+  /// Does what may wait for other processes: writes to a pipe, or takes a lock.
+  virtual void await() {}
+  /// Makes the bytes visible.
+  virtual void publish() {}
+  /// Takes back publish(), also one that failed, as far as the file system allows.
+  virtual void undo() noexcept {}
+};
+
+/// Where a path leads.
+struct Destination {
+  /// As the user typed it.
+  std::string path;
+  /// Absolute, with every link followed.
+  std::string target;
+  /// A device, a pipe or a descriptor of this process, which cannot be replaced.
+  bool is_stream = false;
+};
+
+/// Throws Error for a path that cannot be written.
+Destination find_destination(const std::string& path);
+
+std::unique_ptr<OutputFile> replacing_file(const Destination& destination);
+std::unique_ptr<OutputFile> appending_file(const Destination& destination);
+std::unique_ptr<OutputFile> streaming_file(const Destination& destination);
+
+}  // namespace tensoreval
