@@ -7,6 +7,7 @@
 
 #include "lib/base/fail.h"
 #include "lib/io/writers/writer.h"
+#include "lib/tensor/values.h"
 
 namespace tensoreval {
 namespace {
