@@ -2,17 +2,47 @@
 
 #include <array>
 
+#include "lib/io/formats/gguf/gguf.h"
 #include "lib/io/formats/gzip.h"
 #include "lib/io/formats/idx.h"
+#include "lib/io/formats/jpeg.h"
 #include "lib/io/formats/npy.h"
+#include "lib/io/formats/npz.h"
+#include "lib/io/formats/onnx/onnx.h"
+#include "lib/io/formats/png.h"
 #include "lib/io/formats/raw.h"
+#include "lib/io/formats/safetensors.h"
+#include "lib/io/formats/torch/torch.h"
 
 namespace tensoreval {
+namespace {
+
+/// For a format that no other data resembles by chance: a damaged model.bin is not raw data.
+template <auto kRead>
+Contents read_for_certain(const InputFile& file, const ReadOptions& options) {
+  try {
+    return kRead(file, options);
+  } catch (const Error& error) {
+    throw RecognisedFileError(error.what());
+  }
+}
+
+}  // namespace
 
 std::span<const Format> formats() {
   // Strong magics come first. Text and raw, which have none, stay last.
   static constexpr std::array kFormats = {
       Format{"npy", ".npy", recognises_npy, read_npy},
+      Format{"npz", ".npz", recognises_npz, read_for_certain<read_npz>},
+      Format{"torch", ".pt .pth .ckpt", recognises_torch, read_for_certain<read_torch>},
+      Format{"safetensors", ".safetensors", recognises_safetensors,
+             read_for_certain<read_safetensors>},
+      Format{"safetensors-index", ".safetensors.index.json", recognises_safetensors_index,
+             read_for_certain<read_safetensors_index>},
+      Format{"gguf", ".gguf", recognises_gguf, read_for_certain<read_gguf>},
+      Format{"onnx", ".onnx .pb", nullptr, read_onnx},
+      Format{"png", ".png", recognises_png, read_png},
+      Format{"jpeg", ".jpg .jpeg", recognises_jpeg, read_jpeg},
       Format{"gzip", ".gz", recognises_gzip, read_gzip},
       Format{"idx", ".idx .idx1-ubyte .idx3-ubyte", recognises_idx, read_idx},
       Format{"raw", "", nullptr, read_raw},

@@ -1,0 +1,195 @@
+#include "lib/io/formats/gguf/gguf.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include "lib/base/fail.h"
+#include "lib/io/cursor.h"
+#include "lib/io/declared.h"
+#include "lib/io/derived_source.h"
+#include "lib/io/element_type.h"
+#include "lib/io/formats/gguf/types.h"
+
+namespace tensoreval::gguf {
+namespace {
+
+struct Record {
+  std::string name;
+  Shape shape;
+  std::uint32_t type = 0;
+  std::uint64_t offset = 0;
+};
+
+struct Header {
+  bool big_endian = false;
+  std::vector<Record> records;
+  std::int64_t data_start = 0;
+};
+
+class HeaderParser {
+ public:
+  explicit HeaderParser(const InputFile& file) : cursor_(file) {}
+
+  Header parse() {
+    read_version();
+    const std::uint64_t tensors = u64();
+    check_tensor_count(path(), tensors);
+    for (std::uint64_t left = u64(); left > 0; --left) read_metadata_entry();
+    Header header{big_endian_};
+    while (header.records.size() < tensors) header.records.push_back(read_record());
+    header.data_start = (cursor_.position() + alignment_ - 1) / alignment_ * alignment_;
+    return header;
+  }
+
+ private:
+  static constexpr std::uint32_t kU32 = 4;
+  static constexpr std::uint32_t kString = 8;
+  static constexpr std::uint32_t kArray = 9;
+
+  [[nodiscard]] const std::string& path() const { return cursor_.path(); }
+  std::uint32_t u32() { return cursor_.number<std::uint32_t>(big_endian_); }
+  std::uint64_t u64() { return cursor_.number<std::uint64_t>(big_endian_); }
+
+  std::string name() {
+    check_header_size(path(), cursor_.position());
+    const std::uint64_t length = u64();
+    check_name_size(path(), length);
+    return std::string(cursor_.take(length));
+  }
+
+  void read_version() {
+    if (cursor_.peek(4) != "GGUF") fail("{}: this is not a GGUF file: it lacks the magic", path());
+    cursor_.skip(4);
+    big_endian_ = cursor_.peek(2) == std::string_view("\0\0", 2);
+    const std::uint32_t version = u32();
+    if (version != 2 && version != 3) {
+      fail("{}: GGUF version {} cannot be read, only 2 and 3", path(), version);
+    }
+  }
+
+  void read_metadata_entry() {
+    const bool is_alignment = name() == "general.alignment";
+    const std::uint32_t type = u32();
+    if (!is_alignment) return skip_values(type, 1, 0);
+    alignment_ = type == kU32 ? u32() : 0;
+    if (!std::has_single_bit(static_cast<std::uint64_t>(alignment_))) {
+      fail("{}: the file is damaged: general.alignment is not a u32 power of two", path());
+    }
+  }
+
+  void skip_values(std::uint32_t type, std::uint64_t count, int depth) {
+    constexpr std::array<std::uint64_t, 13> kSizes = {1, 1, 2, 2, 4, 4, 4, 1, 0, 0, 8, 8, 8};
+    if (type >= kSizes.size()) fail("{}: the file is damaged: metadata of type {}", path(), type);
+    check_nesting(path(), depth);
+    check_header_size(path(), count);
+    cursor_.skip(count * kSizes[type]);
+    for (std::uint64_t index = 0; index < count && (type == kString || type == kArray); ++index) {
+      if (type == kString) {
+        cursor_.skip(u64());
+      } else {
+        const std::uint32_t item_type = u32();
+        skip_values(item_type, u64(), depth + 1);
+      }
+      check_header_size(path(), cursor_.position());
+    }
+  }
+
+  Record read_record() {
+    Record record{name()};
+    const std::uint32_t rank = u32();
+    check_rank(path(), rank);
+    record.shape.resize(rank);
+    std::generate(record.shape.rbegin(), record.shape.rend(),
+                  [this] { return static_cast<std::int64_t>(u64()); });
+    record.type = u32();
+    record.offset = u64();
+    return record;
+  }
+
+  Cursor cursor_;
+  bool big_endian_ = false;
+  std::int64_t alignment_ = 32;
+};
+
+SourcePtr with_factors_swapped(SourcePtr blocks, const Type& type) {
+  const auto swap = [&type](const std::uint8_t* stored, std::int64_t count, std::byte* out) {
+    std::memcpy(out, stored, count * type.block_bytes);
+    for (std::int64_t block = 0; block < count; ++block) {
+      std::byte* half = out + block * type.block_bytes + type.factors->start;
+      for (int i = 0; i < type.factors->count; ++i, half += 2) std::swap(half[0], half[1]);
+    }
+  };
+  return decoded_source(std::move(blocks), {type.block_bytes, type.block_bytes, swap});
+}
+
+StoredTensor dequantised_tensor(Record record, const Type& type, SourcePtr blocks,
+                                bool big_endian) {
+  if (type.dequantise == nullptr || (big_endian && !type.factors)) {
+    const char* const order = type.dequantise == nullptr ? "" : "big-endian ";
+    return unreadable_tensor(std::move(record.name), std::move(record.shape),
+                             fmt::format("{}type {} cannot be decoded", order, type.name));
+  }
+  if (big_endian) blocks = with_factors_swapped(std::move(blocks), type);
+  const BlockCode code{type.block_bytes, type.block_values * size_of(DType::f32), type.dequantise};
+  StoredTensor stored;
+  stored.name = std::move(record.name);
+  stored.tensor = dense_tensor(decoded_source(std::move(blocks), code), DType::f32, record.shape);
+  stored.quantised_bits = type.bits;
+  stored.stored_type = type.name;
+  return stored;
+}
+
+StoredTensor tensor_of(const InputFile& file, const Header& header, Record record) {
+  const std::int64_t count = declared_count(file.path, record.name, record.shape);
+  const Type* const type = find_type(record.type);
+  if (type == nullptr) {
+    return unreadable_tensor(std::move(record.name), std::move(record.shape),
+                             fmt::format("GGUF type {} is not known", record.type));
+  }
+  if ((record.shape.empty() ? 1 : record.shape.back()) % type->block_values != 0) {
+    fail("{}: the file is damaged: the rows of tensor '{}' are not whole {} blocks", file.path,
+         record.name, type->name);
+  }
+  const std::int64_t bytes = count / type->block_values * type->block_bytes;
+  const std::int64_t room = std::max<std::int64_t>(file.source->size() - header.data_start, 0);
+  if (bytes > room || record.offset > static_cast<std::uint64_t>(room - bytes)) {
+    fail("{}: the file is cut short or damaged: tensor '{}' lies outside it", file.path,
+         record.name);
+  }
+  const std::int64_t start = bytes == 0 ? 0 : header.data_start + std::int64_t(record.offset);
+  if (type->plain.empty()) {
+    return dequantised_tensor(std::move(record), *type, window(file.source, start, bytes),
+                              header.big_endian);
+  }
+  StoredTensor stored = stored_elements(std::move(record.name), *find_element_type(type->plain),
+                                        std::move(record.shape), file.source, start);
+  stored.tensor.big_endian = header.big_endian;
+  return stored;
+}
+
+}  // namespace
+}  // namespace tensoreval::gguf
+
+namespace tensoreval {
+
+bool recognises_gguf(std::string_view head, std::int64_t /*size*/) {
+  using namespace std::string_view_literals;
+  const std::array starts = {"GGUF\2\0\0\0"sv, "GGUF\3\0\0\0"sv, "GGUF\0\0\0\3"sv};
+  return std::find(starts.begin(), starts.end(), head.substr(0, 8)) != starts.end();
+}
+
+Contents read_gguf(const InputFile& file, const ReadOptions& /*options*/) {
+  gguf::Header header = gguf::HeaderParser(file).parse();
+  Contents contents;
+  contents.is_set = true;
+  contents.tensors.reserve(header.records.size());
+  for (gguf::Record& record : header.records) {
+    contents.tensors.push_back(gguf::tensor_of(file, header, std::move(record)));
+  }
+  return contents;
+}
+
+}  // namespace tensoreval

@@ -1,0 +1,35 @@
+// The tensor types of GGUF, and how the quantised ones are decoded.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace tensoreval::gguf {
+
+struct Type {
+  std::uint32_t id;
+  std::string_view name;
+  /// Values, and the bytes that hold them, in one block.
+  int block_values;
+  int block_bytes;
+  /// The ElementType of a type that is not quantised.
+  std::string_view plain = {};
+  /// Writes f32. Null for a plain type and for one that cannot be decoded.
+  void (*dequantise)(const std::uint8_t* stored, std::int64_t blocks, std::byte* out) = nullptr;
+  int bits = 0;
+
+  /// The run of f16 factors in a block, which a big-endian file has swapped.
+  struct Factors {
+    int start;
+    int count;
+  };
+  /// Empty where writers have settled no big-endian form.
+  std::optional<Factors> factors = std::nullopt;
+};
+
+/// Null for an id that is not known.
+const Type* find_type(std::uint32_t id);
+
+}  // namespace tensoreval::gguf

@@ -1,0 +1,144 @@
+#include "lib/io/formats/onnx/onnx.h"
+
+#include <utility>
+
+#include "lib/base/fail.h"
+#include "lib/io/declared.h"
+#include "lib/io/element_type.h"
+#include "lib/io/formats/onnx/tensor_proto.h"
+
+namespace tensoreval::onnx {
+namespace {
+
+enum ModelField : std::uint8_t { kIrVersion = 1, kProducerName = 2, kGraph = 7 };
+enum GraphField : std::uint8_t { kNode = 1, kInitializer = 5, kSparseInitializer = 15 };
+enum NodeField : std::uint8_t { kOutput = 2, kOpType = 4, kAttribute = 5 };
+enum AttributeField : std::uint8_t {
+  kAttributeName = 1,
+  kFloat = 2,
+  kInt = 3,
+  kTensor = 5,
+  kSubgraph = 6,
+  kFloats = 7,
+  kInts = 8,
+};
+
+/// The last field of this number in the message.
+std::optional<Fields> find_field(File& file, Range message, std::uint64_t number) {
+  std::optional<Fields> found;
+  for (Fields fields(file.cursor, message); fields.next();) {
+    if (fields.number() == number) found.emplace(fields);
+  }
+  return found;
+}
+
+std::string text_field(File& file, Range message, std::uint64_t number) {
+  const std::optional<Fields> found = find_field(file, message, number);
+  return found ? found->text() : std::string();
+}
+
+/// In a tensor, the fields of a model's graph and producer hold numbers.
+bool is_model(File& file, Range message) {
+  const std::optional<Fields> producer = find_field(file, message, kProducerName);
+  return find_field(file, message, kGraph) && find_field(file, message, kIrVersion) &&
+         (!producer || producer->wire_type() != WireType::varint);
+}
+
+class ModelReader {
+ public:
+  explicit ModelReader(File& file) : file_(file) { contents_.is_set = true; }
+
+  Contents read(Range model) {
+    for (Fields fields(file_.cursor, model); fields.next();) {
+      if (fields.number() == kGraph) read_graph(fields.bytes(), "", 1);
+    }
+    return std::move(contents_);
+  }
+
+ private:
+  /// Subgraphs may reuse names, so theirs start with "OUTPUT/ATTRIBUTE/" of the node.
+  void read_graph(Range graph, const std::string& prefix, int depth) {
+    check_nesting(file_.input.path, depth);
+    check_name_size(file_.input.path, prefix.size());
+    for (Fields fields(file_.cursor, graph); fields.next();) {
+      if (fields.number() == kInitializer) add(read_tensor_proto(file_, fields.bytes(), prefix));
+      if (fields.number() == kSparseInitializer) read_sparse(fields.bytes(), prefix);
+    }
+    for (Fields fields(file_.cursor, graph); fields.next();) {
+      if (fields.number() == kNode) read_node(fields.bytes(), prefix, depth);
+    }
+  }
+
+  void read_sparse(Range sparse, const std::string& prefix) {
+    constexpr std::uint64_t kValues = 1;
+    const std::optional<Fields> values = find_field(file_, sparse, kValues);
+    add_sparse(read_tensor_proto(file_, values ? values->bytes() : Range(), prefix).stored.name);
+  }
+
+  void read_node(Range node, const std::string& prefix, int depth) {
+    const std::string output = prefix + text_field(file_, node, kOutput);
+    const bool is_constant = text_field(file_, node, kOpType) == "Constant";
+    for (Fields fields(file_.cursor, node); fields.next();) {
+      if (fields.number() != kAttribute) continue;
+      const Range attribute = fields.bytes();
+      const std::string name = text_field(file_, attribute, kAttributeName);
+      if (is_constant) {
+        read_constant(attribute, name, output);
+      } else if (const std::optional<Fields> subgraph = find_field(file_, attribute, kSubgraph)) {
+        read_graph(subgraph->bytes(), fmt::format("{}/{}/", output, name), depth + 1);
+      }
+    }
+  }
+
+  void read_constant(Range attribute, std::string_view kind, const std::string& name) {
+    if (const std::optional<Fields> tensor = find_field(file_, attribute, kTensor)) {
+      return add(read_tensor_proto(file_, tensor->bytes(), "", name));
+    }
+    if (kind == "sparse_value") return add_sparse(name);
+    const bool has_floats = kind.starts_with("value_float");
+    if (!has_floats && !kind.starts_with("value_int")) return add({{name}, true});
+    const bool is_list = kind.ends_with('s');
+    const int field = has_floats ? (is_list ? kFloats : kFloat) : (is_list ? kInts : kInt);
+    Tensor tensor = read_number_list(file_, attribute, field, has_floats ? DType::f32 : DType::i64);
+    if (!is_list && tensor.count() == 1) tensor = reshaped(std::move(tensor), {});
+    add({{name, nullptr, std::move(tensor)}});
+  }
+
+  void add_sparse(const std::string& name) {
+    add({unreadable_tensor(name, {}, "a sparse tensor cannot be decoded")});
+  }
+
+  void add(TensorProto tensor) {
+    const std::string& path = file_.input.path;
+    check_tensor_count(path, contents_.tensors.size() + contents_.skipped.size() + 1);
+    name_bytes_ += tensor.stored.name.size();
+    check_header_size(path, name_bytes_);
+    if (tensor.holds_strings) {
+      contents_.skipped.push_back(fmt::format("{}:{} holds strings", path, tensor.stored.name));
+    } else {
+      contents_.tensors.push_back(std::move(tensor.stored));
+    }
+  }
+
+  File& file_;
+  Contents contents_;
+  std::uint64_t name_bytes_ = 0;
+};
+
+}  // namespace
+}  // namespace tensoreval::onnx
+
+namespace tensoreval {
+
+Contents read_onnx(const InputFile& file, const ReadOptions& /*options*/) {
+  onnx::File opened(file);
+  const onnx::Range whole{0, file.source->size()};
+  if (onnx::is_model(opened, whole)) return onnx::ModelReader(opened).read(whole);
+  onnx::TensorProto tensor = onnx::read_tensor_proto(opened, whole);
+  if (tensor.holds_strings) fail("{}: it holds strings, not a tensor of numbers", file.path);
+  Contents contents;
+  contents.tensors.push_back(std::move(tensor.stored));
+  return contents;
+}
+
+}  // namespace tensoreval

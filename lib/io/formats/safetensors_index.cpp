@@ -1,0 +1,74 @@
+#include <map>
+#include <unordered_set>
+#include <utility>
+
+#include "lib/base/fail.h"
+#include "lib/io/companion.h"
+#include "lib/io/cursor.h"
+#include "lib/io/declared.h"
+#include "lib/io/formats/json_walker.h"
+#include "lib/io/formats/safetensors.h"
+
+namespace tensoreval {
+namespace {
+
+/// The names of the tensors in each shard.
+using ShardMap = std::map<std::string, std::unordered_set<std::string>>;
+
+class WeightMap final : public JsonVisitor {
+ public:
+  WeightMap(std::string_view path, ShardMap& shards) : path_(path), shards_(shards) {}
+
+  void visit(const Keys& keys, const JsonValue& value) override {
+    if (keys.size() != 2 || keys[0] != "weight_map") return;
+    if (value.kind != JsonValue::Kind::text) {
+      fail("{}: weight_map gives no file name for '{}'", path_, keys[1]);
+    }
+    check_tensor_count(path_, ++count_);
+    shards_[std::string(value.text)].insert(keys[1]);
+  }
+
+ private:
+  std::string_view path_;
+  ShardMap& shards_;
+  std::int64_t count_ = 0;
+};
+
+ShardMap read_shard_map(const InputFile& file) {
+  Cursor cursor(file);
+  check_header_size(file.path, cursor.size());
+  ShardMap shards;
+  WeightMap visitor(file.path, shards);
+  walk_json(file.path, cursor.take(cursor.size()), visitor);
+  if (shards.empty()) fail("{}: this is not a checkpoint's index: it has no weight_map", file.path);
+  return shards;
+}
+
+}  // namespace
+
+bool recognises_safetensors_index(std::string_view head, std::int64_t /*size*/) {
+  return head.starts_with('{') && head.find("\"weight_map\"") != std::string_view::npos;
+}
+
+Contents read_safetensors_index(const InputFile& file, const ReadOptions& options) {
+  Contents contents;
+  contents.is_set = true;
+  for (auto& [name, listed] : read_shard_map(file)) {
+    const InputFile shard = open_companion(file.path, name);
+    const auto path = std::make_shared<const std::string>(shard.path);
+    for (StoredTensor& stored : read_safetensors(shard, options).tensors) {
+      if (listed.erase(stored.name) == 0) {
+        fail("{}: it does not list tensor '{}' for {}, which holds it", file.path, stored.name,
+             name);
+      }
+      stored.path = path;
+      contents.tensors.push_back(std::move(stored));
+    }
+    if (!listed.empty()) {
+      fail("{}: it lists tensor '{}' for {}, which lacks it", file.path, *listed.begin(), name);
+    }
+  }
+  return contents;
+}
+
+}  // namespace tensoreval

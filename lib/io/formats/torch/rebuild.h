@@ -1,0 +1,42 @@
+// From the record of a call to one of PyTorch's rebuild functions to a view of its storage.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "lib/io/element_type.h"
+#include "lib/io/formats/torch/names.h"
+
+namespace tensoreval::torch {
+
+/// What a persistent id says of a storage.
+struct StorageId {
+  std::string_view key;
+  /// Null for a class that is not known, such as a quantised one.
+  const ElementType* type = nullptr;
+  /// Of an element; an untyped storage counts bytes.
+  std::int64_t element_bytes = 0;
+  std::int64_t count = 0;
+};
+
+/// Throws an Error unless the persistent id names a storage.
+StorageId storage_id(std::string_view path, const Pickle& pickle, Ref persistent);
+
+struct Checkpoint {
+  std::string path;
+  Pickle pickle;
+  /// By key.
+  std::unordered_map<std::string, SourcePtr> storages;
+  /// The values of NumPy arrays, by the object that holds them, since many may share one.
+  std::unordered_map<Ref, SourcePtr> array_data;
+  bool big_endian = false;
+};
+
+/// Whether the object is a tensor, a storage or a NumPy array of numbers, readable or not.
+bool is_tensor(const Pickle& pickle, Ref ref);
+
+StoredTensor rebuild_tensor(Checkpoint& checkpoint, const NamedRef& tensor);
+
+}  // namespace tensoreval::torch

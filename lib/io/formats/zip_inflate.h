@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cstdint>
+
+#include "lib/io/format.h"
+
+namespace tensoreval {
+
+/// What a raw deflate stream holds. Reading it throws unless it has this size and CRC-32.
+SourcePtr inflated_member(InputFile deflated, std::int64_t size, std::uint32_t crc);
+
+}  // namespace tensoreval
