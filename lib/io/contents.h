@@ -27,7 +27,7 @@ enum class Described : std::uint8_t {
 /// The lines of a text file, for `diff`, where each may be a tensor of its own.
 struct TextLines {
   Tensor values;                     ///< All of them, as one vector.
-  std::vector<std::int64_t> counts;  ///< Values on each line.
+  std::vector<std::int64_t> counts;  ///< Values on each line; it stops just past limits::kTensors.
 };
 
 struct StoredTensor {

@@ -12,6 +12,7 @@
 #include "lib/io/formats/png.h"
 #include "lib/io/formats/raw.h"
 #include "lib/io/formats/safetensors.h"
+#include "lib/io/formats/text.h"
 #include "lib/io/formats/torch/torch.h"
 
 namespace tensoreval {
@@ -45,6 +46,7 @@ std::span<const Format> formats() {
       Format{"jpeg", ".jpg .jpeg", recognises_jpeg, read_jpeg},
       Format{"gzip", ".gz", recognises_gzip, read_gzip},
       Format{"idx", ".idx .idx1-ubyte .idx3-ubyte", recognises_idx, read_idx},
+      Format{"text", ".csv .tsv .txt", recognises_text, read_text},
       Format{"raw", "", nullptr, read_raw},
   };
   return kFormats;
