@@ -14,6 +14,7 @@ endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(cmake/Dependencies.cmake)
+include(cmake/Cuda.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(kernels)

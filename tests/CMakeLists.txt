@@ -11,14 +11,30 @@ target_compile_definitions(tensoreval_test_support PRIVATE
                            TENSOREVAL_BINARY="$<TARGET_FILE:tensoreval_cli>"
                            TENSOREVAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
-# A test program for each folder under unit/ and cli/.
+add_subdirectory(cuda_sim)
+if(TENSOREVAL_HAS_CUDA)
+  add_custom_target(gpu_tests)
+endif()
+
+# A test program for each folder under unit/ and cli/. Their CUDA is the simulation; the target
+# gpu_tests builds each unit test again as gpu_unit_AREA, with real CUDA, for scripts/gpu-check.sh.
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES ON RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      unit/* cli/*)
 foreach(folder IN LISTS folders)
   string(REPLACE / _ name test_${folder})
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  add_executable(${name} ${sources})
-  target_link_libraries(${name} PRIVATE tensoreval_test_support tensoreval_cuda)
+  add_library(${name}_cases OBJECT ${sources})
+  target_link_libraries(${name}_cases PUBLIC tensoreval_test_support)
+  add_executable(${name})
+  target_link_libraries(${name} PRIVATE ${name}_cases tensoreval_cuda_sim)
+  if(folder STREQUAL unit/cuda_sim)
+    target_link_libraries(${name}_cases PUBLIC tensoreval_cuda_sim)
+  elseif(TENSOREVAL_HAS_CUDA AND folder MATCHES ^unit/)
+    string(REPLACE / _ on_gpu gpu_${folder})
+    add_executable(${on_gpu} EXCLUDE_FROM_ALL)
+    target_link_libraries(${on_gpu} PRIVATE ${name}_cases tensoreval_cuda)
+    add_dependencies(gpu_tests ${on_gpu})
+  endif()
   if(folder MATCHES ^cli/)
     add_dependencies(${name} tensoreval_cli)
   endif()

@@ -52,7 +52,53 @@ struct KlState {
   /// finite; 0 when either maximum is not finite.
   double weighted_gap = 0;
   /// Whether some column has a finite g and t = -inf, which makes the divergence infinite.
+  /// When set, weighted_gap means nothing.
   bool lost_support = false;
 };
+
+/// A part's sum of exponentials, taken relative to the whole row's maximum instead of its own.
+TENSOREVAL_HOST_DEVICE inline double sum_exp_below(const SoftmaxState& part, double max,
+                                                   double inverse_temperature) {
+  if (part.sum_exp == 0) return 0;
+  return part.sum_exp * exp((part.max - max) * inverse_temperature);
+}
+
+/// The same for a part's weighted gap.
+TENSOREVAL_HOST_DEVICE inline double gap_below(const KlState& part, const KlState& whole) {
+  const double weight = sum_exp_below(part.golden, whole.golden.max, 1);
+  if (weight == 0 || fabs(part.test.max) == HUGE_VAL || fabs(whole.test.max) == HUGE_VAL) return 0;
+  const double moved = (part.golden.max - whole.golden.max) - (part.test.max - whole.test.max);
+  return weight * (part.weighted_gap / part.golden.sum_exp + moved);
+}
+
+/// These join two parts of one row, which may interleave. Both count columns from the row's start.
+TENSOREVAL_HOST_DEVICE inline void merge(RankState& into, const RankState& from) {
+  into.greater += from.greater;
+  into.equal_before += from.equal_before;
+  into.equal_after += from.equal_after;
+  into.has_nan = into.has_nan || from.has_nan;
+}
+
+TENSOREVAL_HOST_DEVICE inline void merge(SoftmaxState& into, const SoftmaxState& from,
+                                         double inverse_temperature) {
+  const bool above = from.max > into.max;
+  const bool level = from.max == into.max;
+  const double max = above ? from.max : into.max;
+  into.sum_exp =
+      sum_exp_below(into, max, inverse_temperature) + sum_exp_below(from, max, inverse_temperature);
+  if (above || (level && from.first_max < into.first_max)) into.first_max = from.first_max;
+  if (above || (level && from.last_max > into.last_max)) into.last_max = from.last_max;
+  into.max = max;
+  if (from.min < into.min) into.min = from.min;
+  into.has_nan = into.has_nan || from.has_nan;
+}
+
+TENSOREVAL_HOST_DEVICE inline void merge(KlState& into, const KlState& from) {
+  const KlState earlier = into;
+  merge(into.golden, from.golden, 1);
+  merge(into.test, from.test, 1);
+  into.weighted_gap = gap_below(earlier, into) + gap_below(from, into);
+  into.lost_support = into.lost_support || from.lost_support;
+}
 
 }  // namespace tensoreval

@@ -1,2 +1,29 @@
-add_library(tensoreval_cuda STATIC no_device.cpp)
-target_link_libraries(tensoreval_cuda PUBLIC tensoreval_settings)
+# tests/cuda_sim compiles the same two lists for the CPU.
+set(kernel_sources diff.cu gather.cu moments.cu rank.cu softmax.cu squared_error.cu ssim.cu)
+set(host_sources backend.cpp device.cpp runtime.cpp)
+foreach(list kernel_sources host_sources)
+  list(TRANSFORM ${list} PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+  set_property(GLOBAL PROPERTY tensoreval_cuda_${list} ${${list}})
+endforeach()
+
+if(NOT TENSOREVAL_HAS_CUDA)
+  add_library(tensoreval_cuda STATIC no_device.cpp)
+  target_link_libraries(tensoreval_cuda PUBLIC tensoreval_settings)
+  return()
+endif()
+
+# These do not link tensoreval_settings: CMake before 3.25.2 cannot ask nvcc for C++20.
+add_library(tensoreval_cuda_kernels OBJECT ${kernel_sources})
+target_include_directories(tensoreval_cuda_kernels PRIVATE
+                           ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/lib/include)
+# Without fused multiply-adds that the source does not spell out, verdicts equal the CPU's.
+target_compile_options(tensoreval_cuda_kernels PRIVATE
+                       -std=c++20 -fmad=false -Xfatbin=-compress-all -Xcompiler=-fvisibility=hidden
+                       ${TENSOREVAL_CUDA_CODE} $<$<BOOL:${TENSOREVAL_WERROR}>:-Werror=all-warnings>)
+if(TENSOREVAL_CUDA_CODE)
+  set_target_properties(tensoreval_cuda_kernels PROPERTIES CUDA_ARCHITECTURES OFF)
+endif()
+
+add_library(tensoreval_cuda STATIC ${host_sources} $<TARGET_OBJECTS:tensoreval_cuda_kernels>)
+set_target_properties(tensoreval_cuda PROPERTIES LINKER_LANGUAGE CXX)
+target_link_libraries(tensoreval_cuda PUBLIC tensoreval_tensor CUDA::cudart_static)

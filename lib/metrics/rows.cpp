@@ -1,7 +1,6 @@
 #include "lib/metrics/rows.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace tensoreval {
 namespace {
@@ -18,18 +17,10 @@ Shape row_chunk_step(std::initializer_list<const Tensor*> tensors, std::int64_t 
   return plan_chunks(tensors, bytes, least).step();
 }
 
-/// A part's sum of exponentials, taken relative to the whole row's maximum instead of its own.
-double sum_exp_below(const SoftmaxState& part, double max, double inverse_temperature) {
-  if (part.sum_exp == 0) return 0;
-  return part.sum_exp * std::exp((part.max - max) * inverse_temperature);
-}
-
-/// The same for a part's weighted gap.
-double gap_below(const KlState& part, const KlState& whole) {
-  const double weight = sum_exp_below(part.golden, whole.golden.max, 1);
-  if (weight == 0 || !std::isfinite(part.test.max)) return 0;
-  const double moved = (part.golden.max - whole.golden.max) - (part.test.max - whole.test.max);
-  return weight * (part.weighted_gap / part.golden.sum_exp + moved);
+SoftmaxState moved_to(SoftmaxState segment, std::int64_t column) {
+  segment.first_max += column;
+  segment.last_max += column;
+  return segment;
 }
 
 }  // namespace
@@ -55,30 +46,17 @@ Box RowPlan::segment(const Box& rows, std::int64_t index) const {
 }
 
 void append_ranks(RankState& row, const RankState& later, std::int64_t /*column*/) {
-  row.greater += later.greater;
-  row.equal_before += later.equal_before;
-  row.equal_after += later.equal_after;
-  row.has_nan = row.has_nan || later.has_nan;
+  merge(row, later);
 }
 
 void append_softmax(SoftmaxState& row, const SoftmaxState& later, std::int64_t column,
                     double inverse_temperature) {
-  const double max = std::max(row.max, later.max);
-  row.sum_exp =
-      sum_exp_below(row, max, inverse_temperature) + sum_exp_below(later, max, inverse_temperature);
-  if (later.max > row.max) row.first_max = column + later.first_max;
-  if (later.max >= row.max) row.last_max = column + later.last_max;
-  row.max = max;
-  row.min = std::min(row.min, later.min);
-  row.has_nan = row.has_nan || later.has_nan;
+  merge(row, moved_to(later, column), inverse_temperature);
 }
 
 void append_kl(KlState& row, const KlState& later, std::int64_t column) {
-  const KlState earlier = row;
-  append_softmax(row.golden, later.golden, column, 1);
-  append_softmax(row.test, later.test, column, 1);
-  row.weighted_gap = gap_below(earlier, row) + gap_below(later, row);
-  row.lost_support = row.lost_support || later.lost_support;
+  merge(row, {moved_to(later.golden, column), moved_to(later.test, column), later.weighted_gap,
+              later.lost_support});
 }
 
 }  // namespace tensoreval

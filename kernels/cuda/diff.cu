@@ -1,0 +1,127 @@
+// The element-wise comparison. Counts and maxima are those of add_element(), to the bit.
+#include "kernels/cuda/launch.h"
+#include "kernels/cuda/operands.cuh"
+#include "kernels/cuda/reduce.cuh"
+
+namespace tensoreval::cuda {
+namespace {
+
+struct MergeDiff {
+  __device__ void operator()(DiffState& into, const DiffState& from) const { merge(into, from); }
+};
+
+/// Any pair under any rule, by the definition.
+struct PlainDiffScan {
+  Values golden;
+  Values test;
+  DiffRule rule;
+
+  __device__ DiffState operator()(const Worker& worker) const {
+    DiffState state;
+#pragma unroll 1
+    for (std::int64_t index = worker.index; index < worker.width; index += worker.count) {
+      add_element(state, rule, golden, test, index);
+    }
+    return state;
+  }
+};
+
+/// One thread's state over finite values that an f32 holds, so that nothing overflows in f64.
+class NarrowDiff {
+ public:
+  __device__ __forceinline__ void add(const DiffRule& rule, float golden, float test) {
+    const double g = golden;
+    const double t = test;
+    const double distance = fabs(t - g);
+    state_.sum_abs += distance;
+    state_.sum_dd = fma(distance, distance, state_.sum_dd);
+    state_.sum_gg = fma(g, g, state_.sum_gg);
+    state_.sum_tt = fma(t, t, state_.sum_tt);
+    state_.sum_gt = fma(g, t, state_.sum_gt);
+    max_golden_ = fmaxf(max_golden_, golden);
+    max_abs_golden_ = fmaxf(max_abs_golden_, fabsf(golden));
+    max_abs_test_ = fmaxf(max_abs_test_, fabsf(test));
+
+    const double relative_part = rounded_product(rule.rtol, fabs(g));
+    mismatches_ += distance > rule.atol + relative_part ? 1 : 0;
+    raise_to(state_.max_abs, distance);
+    raise_to(state_.atol_needed, distance - relative_part);
+    raise_to(state_.max_ulp, distance * inverse_binade(g, t, rule.ulp_floor));
+    // The fused product has the exact sign, so only a ratio above the record pays for a division.
+    if (fma(state_.max_rel, fabs(g), -distance) < 0) state_.max_rel = distance / fabs(g);
+  }
+
+  [[nodiscard]] __device__ DiffState finish(const DiffRule& rule) const {
+    DiffState state = state_;
+    state.mismatches = mismatches_;
+    state.max_ulp = rule.ulp_steps == 0 ? state.max_abs : state.max_ulp * rule.ulp_steps;
+    state.max_golden = max_golden_;
+    state.max_abs_golden = max_abs_golden_;
+    state.max_abs_test = max_abs_test_;
+    return state;
+  }
+
+ private:
+  /// 1 / 2^floor(log2(the largest magnitude)), from the exponent fields.
+  static __device__ __forceinline__ double inverse_binade(double g, double t, double floor) {
+    constexpr int kExponent = 0x7ff00000;
+    const int largest = max(max(__double2hiint(g) & kExponent, __double2hiint(t) & kExponent),
+                            __double2hiint(floor) & kExponent);
+    return __hiloint2double(0x7fe00000 - largest, 0);
+  }
+
+  DiffState state_;  ///< Its max_ulp counts binades until finish().
+  /// A full grid shares the tensor, so this overflows only beyond 2^52 elements.
+  std::uint32_t mismatches_ = 0;
+  float max_golden_ = 0;
+  float max_abs_golden_ = 0;
+  float max_abs_test_ = 0;
+};
+
+template <class Pair>
+struct PackedDiffScan {
+  Pair pair;
+  DiffRule rule;
+
+  static __device__ __forceinline__ bool is_finite_pair(typename Pair::Value value) {
+    return is_finite_value(value.golden) && is_finite_value(value.test);
+  }
+
+  __device__ DiffState operator()(const Worker& worker) const {
+    // The hot loop takes a non-finite pair as two zeros, which add nothing. A thread that met one
+    // reads its share again to count them, and so their seven counters cost the others nothing.
+    NarrowDiff narrow;
+    bool all_finite = true;
+    visit(pair, worker, [&](std::int64_t /*index*/, typename Pair::Value value) {
+      const bool finite = is_finite_pair(value);
+      all_finite = all_finite && finite;
+      narrow.add(rule, finite ? value.golden : 0, finite ? value.test : 0);
+    });
+    DiffState state = narrow.finish(rule);
+    if (!all_finite) {
+      visit(pair, worker, [&](std::int64_t /*index*/, typename Pair::Value value) {
+        if (!is_finite_pair(value)) add_nonfinite_pair(state, rule, value.golden, value.test);
+      });
+    }
+    return state;
+  }
+};
+
+}  // namespace
+
+void launch_diff(const Queue& queue, const Values& golden, const Values& test, std::int64_t count,
+                 const DiffRule& rule, DiffState* state) {
+  const Grid grid = plan_grid({1, count});
+  const bool rescaled = rule.golden_factor != 1 || rule.test_factor != 1 || rule.error_factor != 1;
+  with_operands(golden, test, [&](auto pair) {
+    using Pair = decltype(pair);
+    if constexpr (Pair::kLanes > 1) {
+      if (!rescaled) {
+        return reduce_rows(queue, PackedDiffScan<Pair>{pair, rule}, MergeDiff{}, grid, state);
+      }
+    }
+    reduce_rows(queue, PlainDiffScan{golden, test, rule}, MergeDiff{}, grid, state);
+  });
+}
+
+}  // namespace tensoreval::cuda

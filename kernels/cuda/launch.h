@@ -1,0 +1,48 @@
+// The CUDA kernels. Each launcher enqueues its work on the current GPU and returns at once. Every
+// pointer, those in Values too, is to that GPU's memory, and needs only its type's alignment.
+//
+// The contracts are those of Backend. Results repeat to the bit for operands of one shape and
+// alignment: no atomics are used, and the grid depends on the shape alone.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+
+#include "kernels/common/backend.h"
+#include "kernels/cuda/strided.h"
+
+namespace tensoreval::cuda {
+
+/// Where work runs. Launches on one stream may share the scratch memory.
+struct Queue {
+  static constexpr std::int64_t kScratchBytes = std::int64_t{1} << 20;
+
+  cudaStream_t stream = nullptr;
+  void* scratch = nullptr;
+};
+
+void launch_diff(const Queue& queue, const Values& golden, const Values& test, std::int64_t count,
+                 const DiffRule& rule, DiffState* state);
+
+/// A state for each row, which is an image.
+void launch_squared_error(const Queue& queue, const Values& golden, const Values& test,
+                          RowBlock images, double factor, SquaredErrorState* states);
+/// A sum for each of `tiles` tiles that lie one after another.
+void launch_ssim_sum(const Queue& queue, const Values& golden, const Values& test,
+                     const SsimTile& tile, std::int64_t tiles, double* sums);
+
+void launch_moments(const Queue& queue, const Values& values, std::int64_t count,
+                    const MomentRule& rule, MomentState* state);
+
+void launch_rank_rows(const Queue& queue, const Values& scores, RowBlock block,
+                      const RankQuery* queries, RankState* states);
+void launch_softmax_rows(const Queue& queue, const Values& scores, RowBlock block,
+                         double inverse_temperature, SoftmaxState* states);
+void launch_kl_rows(const Queue& queue, const Values& golden, const Values& test, RowBlock block,
+                    KlState* states);
+
+/// Writes the elements to `dense`, in C order. There are fewer than 2^31.
+void launch_gather(const Queue& queue, const Strided& from, void* dense);
+
+}  // namespace tensoreval::cuda

@@ -1,0 +1,69 @@
+#include "kernels/cuda/runtime.h"
+
+#include <algorithm>
+
+#include "lib/base/fail.h"
+
+namespace tensoreval::cuda {
+
+void check(cudaError_t status, const char* action) {
+  if (status == cudaSuccess) return;
+  fail("CUDA could not {}: {} ({}); --device cpu needs no GPU", action, cudaGetErrorString(status),
+       cudaGetErrorName(status));
+}
+
+DeviceScope::DeviceScope(int ordinal) {
+  check(cudaGetDevice(&earlier_), "find the current GPU");
+  if (earlier_ == ordinal) return;
+  check(cudaSetDevice(ordinal), "select the GPU");
+  changed_ = true;
+}
+
+DeviceScope::~DeviceScope() {
+  if (changed_) static_cast<void>(cudaSetDevice(earlier_));
+}
+
+Stream make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+  return Stream(stream);
+}
+
+Buffer::Buffer(Place place)
+    : place_(place), memory_(nullptr, place == Place::device ? cudaFree : cudaFreeHost) {}
+
+void* Buffer::reserve_bytes(std::size_t bytes) {
+  if (memory_ && bytes <= capacity_) return memory_.get();
+  // Freeing waits for the whole GPU, so a run of ever larger requests must not free each time.
+  const std::size_t wanted = std::max({bytes, capacity_ + capacity_ / 2, std::size_t{1}});
+  memory_.reset();
+  void* memory = nullptr;
+  if (place_ == Place::device) {
+    check(cudaMalloc(&memory, wanted), "allocate memory on the GPU");
+  } else {
+    check(cudaMallocHost(&memory, wanted), "allocate pinned memory");
+  }
+  memory_.reset(memory);
+  capacity_ = wanted;
+  return memory;
+}
+
+void copy_to_device(void* device, const void* host, std::int64_t bytes, cudaStream_t stream) {
+  if (bytes == 0) return;
+  check(cudaMemcpyAsync(device, host, static_cast<std::size_t>(bytes), cudaMemcpyHostToDevice,
+                        stream),
+        "copy to the GPU");
+}
+
+void copy_to_host(void* host, const void* device, std::int64_t bytes, cudaStream_t stream) {
+  if (bytes == 0) return;
+  check(cudaMemcpyAsync(host, device, static_cast<std::size_t>(bytes), cudaMemcpyDeviceToHost,
+                        stream),
+        "copy from the GPU");
+}
+
+void wait_for(cudaStream_t stream) {
+  check(cudaStreamSynchronize(stream), "finish its work");
+}
+
+}  // namespace tensoreval::cuda
