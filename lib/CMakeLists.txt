@@ -7,6 +7,7 @@ tensoreval_module(io io tensoreval_tensor nlohmann_json::nlohmann_json
 target_include_directories(tensoreval_io SYSTEM PRIVATE
                            ${TENSOREVAL_MINIZIP_INCLUDE} ${TENSOREVAL_PROTOZERO_INCLUDE})
 tensoreval_module(report report tensoreval_tensor PNG::PNG)
+include(report/html/Embed.cmake)
 tensoreval_module(engine engine tensoreval_io tensoreval_cpu)
 tensoreval_module(metrics metrics tensoreval_engine tensoreval_report)
 tensoreval_module(diagnose diagnose tensoreval_metrics)

@@ -4,12 +4,15 @@
 
 #include "lib/base/fail.h"
 #include "lib/base/parse.h"
+#include "lib/report/forms.h"
 
 namespace tensoreval {
 namespace {
 
 constexpr std::array kReportForms = {
-    ReportForm{".json", write_json, false},
+    ReportForm{".json", write_json, false},        ReportForm{".csv", write_csv_report, false},
+    ReportForm{".xml", write_junit_report, false}, ReportForm{".md", write_markdown_report, false},
+    ReportForm{".html", write_html_report, true},  ReportForm{".png", write_png_report, true},
 };
 
 }  // namespace

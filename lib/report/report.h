@@ -20,6 +20,8 @@ struct TerminalStyle {
 };
 
 void write_terminal(const Result& result, const TerminalStyle& style, Sink& out);
+/// The terminal report without colour, for the forms that quote it.
+std::string plain_report(const Result& result);
 void write_json(const Result& result, Sink& out);
 
 /// A form that --report writes.

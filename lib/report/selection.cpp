@@ -14,7 +14,7 @@
 namespace tensoreval {
 namespace {
 
-bool is_one_of(Metric metric, std::initializer_list<Metric> metrics) {
+bool is_one_of(Metric metric, const std::vector<Metric>& metrics) {
   return std::find(metrics.begin(), metrics.end(), metric) != metrics.end();
 }
 
@@ -122,20 +122,29 @@ bool is_told_by_headline(const Finding& finding) {
   return finding.kind == "first_divergence";
 }
 
+std::vector<const ClassResult*> weakest_classes(const Result& result, std::size_t limit) {
+  std::vector<const ClassResult*> classes;
+  for (const ClassResult& entry : result.classes) {
+    if (result.classes.size() <= limit || count_of(Metric::rows, entry.metrics) > 0)
+      classes.push_back(&entry);
+  }
+  if (result.classes.size() <= limit) return classes;
+  std::stable_sort(classes.begin(), classes.end(), [](const auto* left, const auto* right) {
+    return left->metrics.real(Metric::accuracy) < right->metrics.real(Metric::accuracy);
+  });
+  classes.resize(std::min(limit, classes.size()));
+  return classes;
+}
+
 std::vector<Metric> column_metrics(const Result& result) {
   std::vector<Metric> columns = usual_columns(subject_of(result));
-  std::vector<bool> is_present(all_metrics().size());
   for (const Item& item : result.items) {
-    for (const Metrics::Entry& entry : item.metrics)
-      is_present[static_cast<std::size_t>(entry.metric)] = true;
     for (const Check& check : item.checks) {
-      const Metric gated = check.gate.metric;
-      if (std::find(columns.begin(), columns.end(), gated) == columns.end())
-        columns.push_back(gated);
+      if (!is_one_of(check.gate.metric, columns)) columns.push_back(check.gate.metric);
     }
   }
-  std::erase_if(columns,
-                [&](Metric metric) { return !is_present[static_cast<std::size_t>(metric)]; });
+  const std::vector<Metric> present = metrics_among(result.items);
+  std::erase_if(columns, [&](Metric metric) { return !is_one_of(metric, present); });
   return columns;
 }
 

@@ -36,6 +36,24 @@ std::vector<const Item*> further_causes(const Result& result, std::size_t limit)
 /// Whether the headline and the culprit already say what a finding of the whole run says.
 bool is_told_by_headline(const Finding& finding);
 
+/// All classes in order, or past the limit those with the lowest accuracy.
+std::vector<const ClassResult*> weakest_classes(const Result& result, std::size_t limit);
+
+/// The metrics that any of these items or classes has, in the order of the table of metrics.
+template <class Entry>
+std::vector<Metric> metrics_among(const std::vector<Entry>& entries) {
+  std::vector<bool> is_present(all_metrics().size());
+  for (const Entry& entry : entries) {
+    for (const Metrics::Entry& value : entry.metrics)
+      is_present[static_cast<std::size_t>(value.metric)] = true;
+  }
+  std::vector<Metric> metrics;
+  for (const MetricInfo& info : all_metrics()) {
+    if (is_present[static_cast<std::size_t>(info.metric)]) metrics.push_back(info.metric);
+  }
+  return metrics;
+}
+
 /// The columns of a table of items: a few for the subject, and those that gates name.
 std::vector<Metric> column_metrics(const Result& result);
 

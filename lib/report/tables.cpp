@@ -95,21 +95,10 @@ Table class_table(const Result& result, std::size_t row_limit) {
   const std::vector<Metric> metrics = {rows, correct, accuracy, precision, f1};
   Table table = {"Classes", {{"class"}}};
   add_metric_columns(metrics, table);
-  std::vector<const ClassResult*> classes;
-  classes.reserve(result.classes.size());
-  for (const ClassResult& entry : result.classes) classes.push_back(&entry);
-  if (classes.size() > row_limit) {
-    table.title = "Weakest classes";
-    const auto strength = [](const ClassResult* entry) {
-      return count_of(rows, entry->metrics) > 0 ? entry->metrics.real(accuracy) : 101;
-    };
-    std::stable_sort(classes.begin(), classes.end(),
-                     [&](const ClassResult* left, const ClassResult* right) {
-                       return strength(left) < strength(right);
-                     });
-  }
+  const std::vector<const ClassResult*> classes = weakest_classes(result, row_limit);
+  table.omitted = result.classes.size() - classes.size();
+  if (table.omitted > 0) table.title = "Weakest classes";
   for (const ClassResult* entry : classes) {
-    if (!admits_row(table, row_limit)) continue;
     table.rows.push_back({{class_text(entry->index, entry->name)}});
     add_metric_cells(metrics, entry->metrics, table.rows.back());
   }

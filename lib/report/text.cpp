@@ -94,9 +94,7 @@ std::string shell_word(const std::string& argument) {
   constexpr std::string_view kSafe =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=,.:/@%";
   if (!argument.empty() && argument.find_first_not_of(kSafe) == std::string::npos) return argument;
-  std::string word = "'";
-  for (const char c : printable(argument)) word += c == '\'' ? "'\\''" : std::string(1, c);
-  return word + "'";
+  return '\'' + replaced(printable(argument), {{'\'', R"('\'')"}}) + '\'';
 }
 
 }  // namespace
@@ -174,6 +172,22 @@ std::vector<std::string> wrapped(std::string_view text, int width) {
     }
   }
   return lines;
+}
+
+std::string replaced(std::string_view text,
+                     std::initializer_list<std::pair<char, std::string_view>> replacements) {
+  std::string result;
+  result.reserve(text.size());
+  for (const char c : text) {
+    const auto* match = std::find_if(replacements.begin(), replacements.end(),
+                                     [c](const auto& entry) { return entry.first == c; });
+    match == replacements.end() ? result += c : result += match->second;
+  }
+  return result;
+}
+
+std::string xml_escaped(std::string_view text) {
+  return replaced(text, {{'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'"', "&quot;"}});
 }
 
 std::string shell_words(const std::vector<std::string>& arguments) {

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace tensoreval {
@@ -31,6 +33,13 @@ std::string shortened(std::string_view text, int width);
 
 /// Printable text broken at spaces into lines of `width` columns. A longer word stays whole.
 std::vector<std::string> wrapped(std::string_view text, int width);
+
+/// The text with each of these bytes replaced.
+std::string replaced(std::string_view text,
+                     std::initializer_list<std::pair<char, std::string_view>> replacements);
+
+/// Printable text as it stands in XML or HTML, in an element or in double quotes.
+std::string xml_escaped(std::string_view text);
 
 /// The arguments as one printable line that a POSIX shell reads back as the same arguments.
 std::string shell_words(const std::vector<std::string>& arguments);

@@ -161,6 +161,10 @@ std::string operands_text(const Result& result) {
   return text;
 }
 
+std::string title_of(const Result& result) {
+  return fmt::format("tensoreval {}: {}", result.command, operands_text(result));
+}
+
 std::string_view item_noun(const Result& result) {
   return subject_of(result) == Subject::images ? "image" : "tensor";
 }

@@ -25,6 +25,9 @@ std::string headline_of(const Result& result);
 /// "a.npy against b.npy"
 std::string operands_text(const Result& result);
 
+/// "tensoreval diff: a.npy against b.npy"
+std::string title_of(const Result& result);
+
 /// "tensor" or "image"
 std::string_view item_noun(const Result& result);
 

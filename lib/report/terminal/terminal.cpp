@@ -168,4 +168,10 @@ void write_terminal(const Result& result, const TerminalStyle& style, Sink& out)
   }
 }
 
+std::string plain_report(const Result& result) {
+  StringSink text;
+  write_terminal(result, {}, text);
+  return text.text();
+}
+
 }  // namespace tensoreval

@@ -1,0 +1,16 @@
+// The bytes of PNG files.
+#pragma once
+
+#include <string>
+
+#include "lib/report/result.h"
+
+namespace tensoreval {
+
+/// Of 1 or 3 interleaved 8-bit channels.
+std::string png_of_pixels(int width, int height, int channels, const void* pixels);
+
+/// A pixel a cell, in heat colours, at under a byte a cell.
+std::string png_of_map(const ErrorMap& map);
+
+}  // namespace tensoreval
