@@ -2,6 +2,7 @@
 // shell completion.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -51,6 +52,9 @@ class OptionTable {
   }
   Option& text(std::string name, std::string value_name, std::string help,
                std::optional<std::string>& target);
+  /// Each use adds to the target.
+  Option& list(std::string name, std::string value_name, std::string help,
+               std::vector<std::string>& target);
 
   [[nodiscard]] const std::vector<Option>& options() const { return options_; }
   [[nodiscard]] const Option* find(std::string_view name) const;
