@@ -17,6 +17,8 @@ struct Operand {
   std::string label;
   /// The whole of it, whatever the regions.
   Tensor tensor;
+  /// After --shape, before any reordering or slice.
+  Shape stored_shape;
   Described described = Described::fully;
   /// Given, or known from the format; else guessed from the shape.
   Layout layout = Layout::hw;
@@ -68,9 +70,29 @@ Contents open_stored(const OperandSpec& spec, const OperandOptions& common);
 OperandOptions options_in_force(const StoredTensor& stored, const OperandOptions& own,
                                 const OperandOptions& common, bool all_described);
 
+/// All the tensors of a command, which together decide where the common options apply.
+class Operands {
+ public:
+  void add(const StoredTensor& stored);
+  /// options_in_force() for one of them.
+  [[nodiscard]] OperandOptions options_for(const StoredTensor& stored, const OperandOptions& own,
+                                           const OperandOptions& common, bool is_in_set) const;
+
+ private:
+  bool has_raw_ = false;
+  bool has_untyped_ = false;
+};
+
 /// Applies the options. A raw tensor without a dtype is f32, and without a shape flat.
 Operand interpret(const StoredTensor& stored, const OperandOptions& options,
                   const std::string& role);
+
+/// What the file says, with no option applied.
+Operand describe(const StoredTensor& stored);
+/// The two halves of interpret(): the options up to --layout, and those after it.
+Operand as_stored(const StoredTensor& stored, const OperandOptions& options,
+                  const std::string& role);
+void arrange(Operand& operand, const OperandOptions& options);
 
 /// Throws an Error that asks for --dtype when f32 was assumed and the bytes do not look like it.
 void require_plausible_dtype(const Operand& operand, const std::string& role);

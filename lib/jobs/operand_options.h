@@ -58,4 +58,7 @@ void declare_region_options(OptionTable& table, std::vector<Region>& regions);
 /// --only, --skip and --order; for two operands also --rename and --allow-missing.
 void declare_set_options(OptionTable& table, SetOptions& options, bool two_operands);
 
+/// For messages: "--dtype or --test-dtype".
+std::string option_names(std::string_view name, const std::string& role);
+
 }  // namespace tensoreval

@@ -6,28 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "lib/jobs/operand.h"
+#include "lib/jobs/pair.h"
 
 namespace tensoreval {
-
-/// How the two tensors of a pair are read. A rule may change these for one pair.
-struct PairOptions {
-  OperandOptions common;
-  OperandOptions golden;
-  OperandOptions test;
-  std::vector<Region> regions;
-};
-
-/// The operand options in their three forms, and the regions.
-void declare_pair_options(OptionTable& table, PairOptions& options);
-
-struct Pair {
-  /// Empty on the side that lacks the tensor. TEST is in GOLDEN's layout.
-  std::optional<Operand> golden;
-  std::optional<Operand> test;
-  /// Whether both are there, readable, and alike in shape (with regions, in their shapes).
-  bool comparable = false;
-};
 
 struct PairingOptions {
   std::string golden_path;
@@ -42,6 +23,8 @@ class Pairing {
  public:
   /// Reads headers only. Throws Error, also when nothing is left to compare.
   Pairing(const PairingOptions& options, const PairOptions& reading);
+  Pairing(const Pairing&) = delete;
+  Pairing& operator=(const Pairing&) = delete;
 
   [[nodiscard]] std::int64_t size() const { return static_cast<std::int64_t>(entries_.size()); }
   [[nodiscard]] bool is_set() const { return is_set_; }
@@ -67,18 +50,23 @@ class Pairing {
     std::int64_t images_before = 0;
   };
 
+  void split_text(bool split_column);
+  void pair_lone(const PairingOptions& options);
   void pair_by_name(const SetOptions& selection);
   void count_images(const PairOptions& reading);
+  [[nodiscard]] Pair open_whole(const Entry& entry, const PairOptions& reading) const;
 
   Contents golden_;
   Contents test_;
+  Operands operands_;
   std::vector<Entry> entries_;
-  std::vector<std::int64_t> unpaired_;
+  /// The names that only GOLDEN has, and only TEST.
+  std::vector<std::string> missing_;
+  std::vector<std::string> extra_;
   std::vector<std::string> skipped_;
   std::int64_t image_total_ = 0;
   bool is_set_ = false;
   bool has_names_ = false;
-  bool all_described_ = false;
 };
 
 }  // namespace tensoreval

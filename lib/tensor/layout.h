@@ -1,6 +1,7 @@
 // Which axes of a tensor are images, channels, rows and columns.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -10,6 +11,9 @@
 namespace tensoreval {
 
 enum class Layout : std::uint8_t { nchw, nhwc, chw, hwc, nhw, hw };
+
+inline constexpr std::array kAllLayouts = {Layout::nchw, Layout::nhwc, Layout::chw,
+                                           Layout::hwc,  Layout::nhw,  Layout::hw};
 
 /// The axes' letters, as in "nchw".
 std::string_view name_of(Layout layout);
