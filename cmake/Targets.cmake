@@ -7,6 +7,10 @@ target_link_libraries(tensoreval_settings INTERFACE ${TENSOREVAL_FMT} Threads::T
 
 # A fused multiply-add in atol + rtol * |g| would change verdicts.
 set(cxx_flags -ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # g++ 12 reports these inside std::optional and std::string, wrongly.
+  list(APPEND cxx_flags -Wno-maybe-uninitialized -Wno-restrict)
+endif()
 if(TENSOREVAL_WERROR)
   list(APPEND cxx_flags -Werror)
 endif()
