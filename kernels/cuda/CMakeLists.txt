@@ -13,13 +13,13 @@ if(NOT TENSOREVAL_HAS_CUDA)
   return()
 endif()
 
-# These do not link tensoreval_settings: CMake before 3.25.2 cannot ask nvcc for C++20.
 add_library(tensoreval_cuda_kernels OBJECT ${kernel_sources})
+set_target_properties(tensoreval_cuda_kernels PROPERTIES CUDA_STANDARD 20)
 target_include_directories(tensoreval_cuda_kernels PRIVATE
                            ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/lib/include)
 # Without fused multiply-adds that the source does not spell out, verdicts equal the CPU's.
 target_compile_options(tensoreval_cuda_kernels PRIVATE
-                       -std=c++20 -fmad=false -Xfatbin=-compress-all -Xcompiler=-fvisibility=hidden
+                       -fmad=false -Xfatbin=-compress-all -Xcompiler=-fvisibility=hidden
                        ${TENSOREVAL_CUDA_CODE} $<$<BOOL:${TENSOREVAL_WERROR}>:-Werror=all-warnings>)
 if(TENSOREVAL_CUDA_CODE)
   set_target_properties(tensoreval_cuda_kernels PROPERTIES CUDA_ARCHITECTURES OFF)
