@@ -71,7 +71,7 @@ bool can_label_a_line(std::string_view name) {
 
 }  // namespace
 
-void write_csv(const OutputFile& file) {
+void write_csv(const WriteRequest& file) {
   const bool named = file.tensors.size() > 1;
   for (const OutputTensor& tensor : file.tensors) {
     std::int64_t columns = tensor.shape.size() < 2 ? 1 : tensor.shape.back();

@@ -13,7 +13,7 @@ namespace {
 /// Takes the pixels in pieces of any length, and compresses them a row at a time.
 class PngEncoder final : public Sink {
  public:
-  explicit PngEncoder(const OutputFile& file)
+  explicit PngEncoder(const WriteRequest& file)
       : file_(file),
         png_(png_create_write_struct(PNG_LIBPNG_VER_STRING, this, on_error, on_warning)),
         info_(png_create_info_struct(png_)) {}
@@ -74,7 +74,7 @@ class PngEncoder final : public Sink {
     if (encoder.sink_failure_) png_longjmp(png, 1);
   }
 
-  const OutputFile& file_;
+  const WriteRequest& file_;
   std::string message_;
   std::exception_ptr sink_failure_;
   png_structp png_;
@@ -83,29 +83,36 @@ class PngEncoder final : public Sink {
   std::size_t row_bytes_ = 0;
 };
 
-void require_png_image(const std::string& path, const OutputTensor& image) {
+/// [height, width, channels], if a PNG can hold the image.
+Shape png_shape_of(const std::string& path, const OutputTensor& image) {
+  Shape shape = image.shape;
+  if (shape.size() == 2) shape.push_back(1);
+  if (shape.size() != 3) {
+    fail("{}: a PNG holds one image, not {}; give --shape H,W or H,W,C", path, shape_text(shape));
+  }
   if (image.dtype != DType::u8 && image.dtype != DType::u16) {
     fail("{}: a PNG holds u8 or u16, not {}; add --to-dtype u8, and --scale 255 for values in 0..1",
          path, name_of(image.dtype));
   }
-  if (image.shape[2] < 1 || image.shape[2] > 4) {
+  if (shape[2] < 1 || shape[2] > 4) {
     fail("{}: a PNG holds 1 to 4 channels, not {}; name the axes with --layout, or use --slice",
-         path, image.shape[2]);
+         path, shape[2]);
   }
-  for (const std::int64_t side : {image.shape[0], image.shape[1]}) {
+  for (const std::int64_t side : {shape[0], shape[1]}) {
     if (side >= 1 && side <= PNG_USER_WIDTH_MAX) continue;
     fail("{}: a PNG's sides are 1 to {} pixels, not {}; give the image's --shape", path,
          PNG_USER_WIDTH_MAX, side);
   }
+  return shape;
 }
 
 }  // namespace
 
-void write_png(const OutputFile& file) {
+void write_png(const WriteRequest& file) {
   const OutputTensor& image = file.tensors.front();
-  require_png_image(file.path, image);
+  const Shape shape = png_shape_of(file.path, image);
   PngEncoder encoder(file);
-  encoder.start(image.shape, size_of(image.dtype));
+  encoder.start(shape, size_of(image.dtype));
   image.write_elements(encoder);
   encoder.finish();
 }

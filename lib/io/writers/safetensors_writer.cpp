@@ -18,11 +18,10 @@ std::string_view safetensors_name_of(DType dtype) {
 }
 
 /// Entries and data both keep the set's order, since readers go by one or the other.
-std::string safetensors_header_of(const OutputFile& file) {
+std::string safetensors_header_of(const WriteRequest& file) {
   std::string header;
   std::int64_t offset = 0;
   for (const OutputTensor& tensor : file.tensors) {
-    require_plain_name(file, tensor);
     if (tensor.name == "__metadata__") {
       fail("{}: safetensors reserves the name __metadata__; leave it out with --skip", file.path);
     }
@@ -39,19 +38,7 @@ std::string safetensors_header_of(const OutputFile& file) {
 
 }  // namespace
 
-void require_plain_name(const OutputFile& file, const OutputTensor& tensor) {
-  const auto dumped = [&](nlohmann::json::error_handler_t on_broken_text) {
-    return nlohmann::json(tensor.name).dump(-1, ' ', false, on_broken_text);
-  };
-  const bool is_utf8 = dumped(nlohmann::json::error_handler_t::ignore) ==
-                       dumped(nlohmann::json::error_handler_t::replace);
-  if (!is_utf8 || tensor.name.find('\0') != std::string::npos) {
-    fail("{}: the name '{}' is not UTF-8 text, which the format needs; leave it out with --skip",
-         file.path, tensor.name);
-  }
-}
-
-void write_safetensors(const OutputFile& file) {
+void write_safetensors(const WriteRequest& file) {
   const std::string header = safetensors_header_of(file);
   if (std::ssize(header) > limits::kHeaderBytes) {
     fail("{}: {} tensors need a larger header than safetensors allows; write an .npz", file.path,

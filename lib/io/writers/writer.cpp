@@ -9,7 +9,7 @@
 namespace tensoreval {
 namespace {
 
-void write_raw(const OutputFile& file) {
+void write_raw(const WriteRequest& file) {
   file.tensors.front().write_elements(file.sink);
 }
 

@@ -13,6 +13,7 @@
 namespace tensoreval {
 
 struct OutputTensor {
+  /// UTF-8 without a NUL, where the format holds sets.
   std::string name;
   DType dtype = DType::f32;
   Shape shape;
@@ -22,7 +23,7 @@ struct OutputTensor {
   [[nodiscard]] std::int64_t byte_count() const { return element_count(shape) * size_of(dtype); }
 };
 
-struct OutputFile {
+struct WriteRequest {
   /// For messages.
   std::string path;
   /// Exactly one, unless the format holds sets.
@@ -34,14 +35,14 @@ struct Writer {
   enum class Holds : std::uint8_t {
     tensor,
     set,
-    image,  ///< One tensor of [height, width, channels].
+    image,  ///< One tensor of [height, width] or [height, width, channels].
   };
 
   /// Lower case, with the dot.
   std::string_view extension;
   Holds holds;
   /// Throws an Error that names the file when the format has no place for a tensor.
-  void (*write)(const OutputFile& file);
+  void (*write)(const WriteRequest& file);
 };
 
 /// By the path's extension, in any case; raw for a device or a pipe that has none. Throws an Error
@@ -51,13 +52,10 @@ const Writer& writer_for(const std::string& path);
 /// Whether a .npy header can name the type. If not, the elements are stored as opaque bytes.
 bool numpy_has(DType dtype);
 
-/// Throws Error unless the name is UTF-8 without a NUL.
-void require_plain_name(const OutputFile& file, const OutputTensor& tensor);
-
-void write_npy(const OutputFile& file);
-void write_npz(const OutputFile& file);
-void write_safetensors(const OutputFile& file);
-void write_csv(const OutputFile& file);
-void write_png(const OutputFile& file);
+void write_npy(const WriteRequest& file);
+void write_npz(const WriteRequest& file);
+void write_safetensors(const WriteRequest& file);
+void write_csv(const WriteRequest& file);
+void write_png(const WriteRequest& file);
 
 }  // namespace tensoreval
