@@ -1,0 +1,186 @@
+#include "lib/metrics/statistics.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "lib/engine/plan.h"
+
+namespace tensoreval {
+namespace {
+
+/// A kernel's sums, which are of (x - pivot) / 2^exponent.
+struct ShiftedSums {
+  MomentState state;
+  int exponent = 0;
+  double pivot = 0;
+};
+
+/// 0 unless squares of such values would overflow or underflow.
+int safe_exponent(const MomentState& state) {
+  constexpr int kSafeReach = 400;
+  constexpr int kWidestFactor = 1000;
+  const double largest = std::max(std::fabs(state.min), std::fabs(state.max));
+  const int exponent = largest == 0 ? 0 : std::ilogb(largest);
+  return std::abs(exponent) < kSafeReach ? 0 : std::clamp(exponent, -kWidestFactor, kWidestFactor);
+}
+
+/// Whether the mean so outweighs the spread that the variance would lose four digits or more.
+bool mean_swamps_spread(const MomentState& state, double finite, bool integers) {
+  if (integers && state.sum_squares < 0x1p53) return false;  // Nothing was rounded.
+  return state.sum * state.sum / finite > 0.9999 * state.sum_squares;
+}
+
+ShiftedSums well_conditioned_sums(Backend& backend, const Values& values, std::int64_t count) {
+  ShiftedSums sums = {backend.moments(values, count, {})};
+  MomentState& state = sums.state;
+  const auto finite = static_cast<double>(count - state.nan - state.inf);
+  const bool integers = values.is_plain_integer();
+  if (finite == 0) return sums;
+  if (!integers && state.min == state.max) {
+    state.sum = state.sum_squares = 0;
+    sums.pivot = state.min;
+    return sums;
+  }
+  sums.exponent = safe_exponent(state);
+  const double factor = std::ldexp(1.0, -sums.exponent);
+  if (sums.exponent != 0) state = backend.moments(values, count, {factor, 0});
+  if (mean_swamps_spread(state, finite, integers)) {
+    const double mean = std::clamp(state.sum / finite / factor, state.min, state.max);
+    sums.pivot = integers ? std::round(mean) : mean;
+    state = backend.moments(values, count, {factor, sums.pivot * factor});
+  }
+  return sums;
+}
+
+/// Turns exact sums of `count` values x, and of their squares, into those of x + shift.
+void shift_sums(ExactSum& sum, ExactSum& squares, std::int64_t count, double shift) {
+  squares.add_multiple(sum, shift);
+  sum.add_product(static_cast<double>(count), shift);
+  squares.add_multiple(sum, shift);
+}
+
+}  // namespace
+
+void Moments::add_chunk(Backend& backend, const Values& values, std::int64_t count) {
+  const ShiftedSums shifted = well_conditioned_sums(backend, values, count);
+  const MomentState& state = shifted.state;
+  const std::int64_t finite = count - state.nan - state.inf;
+  elements_ += count;
+  nan_ += state.nan;
+  inf_ += state.inf;
+  zeros_ += state.zeros;
+  if (finite == 0) return;
+
+  // Without a pivot the sums go straight to the totals.
+  ExactSum own_sum;
+  ExactSum own_squares;
+  ExactSum& sum = shifted.pivot == 0 ? sum_ : own_sum;
+  ExactSum& squares = shifted.pivot == 0 ? squares_ : own_squares;
+  squares.add(state.sum_squares, 2 * shifted.exponent);
+  if (values.is_plain_integer()) {
+    widen(state.integer_min, state.integer_max);
+    integer_sum_ += state.integer_sum;
+    sum.add_integer(state.integer_sum - static_cast<Int128>(shifted.pivot) * count);
+  } else {
+    widen(state.min + 0.0, state.max + 0.0);  // Back ends differ in which zero they find first.
+    sum.add(state.sum, shifted.exponent);
+  }
+  if (shifted.pivot == 0) return;
+  shift_sums(sum, squares, finite, shifted.pivot);
+  sum_.merge(sum);
+  squares_.merge(squares);
+}
+
+void Moments::widen(const Number& low, const Number& high) {
+  if (!min_ || low < *min_) min_ = low;
+  if (!max_ || high > *max_) max_ = high;
+}
+
+void Moments::merge(const Moments& other) {
+  elements_ += other.elements_;
+  nan_ += other.nan_;
+  inf_ += other.inf_;
+  zeros_ += other.zeros_;
+  if (other.min_ && other.max_) widen(*other.min_, *other.max_);
+  integer_sum_ += other.integer_sum_;
+  sum_.merge(other.sum_);
+  squares_.merge(other.squares_);
+}
+
+long double Moments::variance(std::int64_t finite) const {
+  if (min_ == max_) return 0;
+  ExactSum sum = sum_;
+  ExactSum squares = squares_;
+  // Centring is exact, but on a rounded mean: the second round takes away what the first left.
+  for (int round = 0; round < 2; ++round) {
+    shift_sums(sum, squares, finite, -static_cast<double>(sum.value() / finite));
+  }
+  const long double offset = sum.value() / finite;
+  return std::max(squares.value() / finite - offset * offset, 0.0L);
+}
+
+Metrics Moments::metrics() const {
+  const std::int64_t finite = elements_ - nan_ - inf_;
+  const bool has_values = finite > 0 && min_ && max_;
+  const long double sum = sum_.value();
+  const Number none = std::nan("");
+  const auto real = [](long double value) { return Number(static_cast<double>(value)); };
+  return {{Metric::elements, elements_},
+          {Metric::nan, nan_},
+          {Metric::inf, inf_},
+          {Metric::zeros, zeros_},
+          {Metric::sum, has_values && min_->is_integer() ? Number(integer_sum_) : real(sum)},
+          {Metric::min, min_.value_or(none)},
+          {Metric::max, max_.value_or(none)},
+          {Metric::mean, has_values ? real(sum / finite) : none},
+          {Metric::stddev, has_values ? real(std::sqrt(variance(finite))) : none}};
+}
+
+std::vector<Metric> statistics_metrics() {
+  std::vector<Metric> names;
+  for (const Metrics::Entry& entry : Moments().metrics()) names.push_back(entry.metric);
+  return names;
+}
+
+void ChannelMoments::merge(const ChannelMoments& other) {
+  channels.resize(std::max(channels.size(), other.channels.size()));
+  for (std::size_t i = 0; i < other.channels.size(); ++i) channels[i].merge(other.channels[i]);
+}
+
+Moments ChannelMoments::total() const {
+  Moments sum;
+  for (const Moments& channel : channels) sum.merge(channel);
+  return sum;
+}
+
+Moments measure_moments(Engine& engine, const Tensor& tensor, const Share& share) {
+  // The order of the values does not matter, so they are taken as they lie.
+  Shape axes(tensor.shape.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  std::stable_sort(axes.begin(), axes.end(), [&](std::int64_t a, std::int64_t b) {
+    return std::abs(tensor.strides[a]) > std::abs(tensor.strides[b]);
+  });
+  const TensorReader reader(permuted(tensor, axes));
+  const ChunkPlan plan = plan_chunks({&reader.tensor()}, engine.chunk_bytes());
+  return engine.reduce(share.of(plan.count()), Moments(), [&](std::int64_t chunk, Moments& state) {
+    const Box box = plan.box(chunk);
+    state.add_chunk(engine.backend(), engine.load(0, reader, box), box.count());
+  });
+}
+
+ChannelMoments measure_channels(Engine& engine, const Tensor& pixels, const Share& share) {
+  const TensorReader reader(pixels);
+  const ChunkPlan plan = plan_chunks({&pixels}, engine.chunk_bytes());
+  const ChannelMoments empty = {std::vector<Moments>(pixels.shape[0])};
+  return engine.reduce(share.of(plan.count()), empty, [&](auto chunk, ChannelMoments& state) {
+    const Box box = plan.box(chunk);
+    const Values planes = engine.load(0, reader, box);
+    const std::int64_t plane = box.extent[1] * box.extent[2];
+    for (std::int64_t i = 0; i < box.extent[0]; ++i) {
+      state.channels[box.origin[0] + i].add_chunk(engine.backend(), planes.from(i * plane), plane);
+    }
+  });
+}
+
+}  // namespace tensoreval

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "lib/report/result.h"
+#include "lib/tensor/tensor.h"
+
+namespace tensoreval {
+
+/// More elements than this are sampled, so that the picture costs no second pass.
+inline constexpr std::int64_t kHistogramSample = 1 << 16;
+
+/// The finite values of the views, in even bins from `low` to `high`, which are their extrema. The
+/// bins of integers hold equally many integers each. Empty unless low < high.
+Histogram value_histogram(std::span<const Tensor> views, const Number& low, const Number& high);
+
+}  // namespace tensoreval
