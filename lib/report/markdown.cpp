@@ -49,7 +49,7 @@ std::string escaped(std::string_view whole, int columns = kSentenceColumns) {
 
 /// A code span, unless the text could end one or be taken for markup by a lax renderer.
 std::string code(std::string_view text, int columns = kCellColumns) {
-  if (trim(text).empty() || text.find_first_of("`|<>\\(") != std::string_view::npos)
+  if (trim(text).empty() || text.find_first_of("`|<>\\(@") != std::string_view::npos)
     return escaped(text, columns);
   return '`' + shortened(text, columns) + '`';
 }

@@ -39,7 +39,7 @@ Phrase status_of(const Item& item);
 /// "f32 [8,3] against bf16"
 std::string description_of(const Item& item);
 
-/// "12 of 192 elements (6.25%) are outside the tolerance"
+/// "12 of 192 elements are outside the tolerance (6.25%)"
 std::string outcome_of(const Item& item);
 
 /// "|test - golden| <= 1e-05 + 0.001 |golden|"; empty for an item without a tolerance.
