@@ -47,11 +47,13 @@ std::string escaped(std::string_view whole, int columns = kSentenceColumns) {
   return markdown;
 }
 
-/// A code span, unless the text could end one or be taken for markup by a lax renderer.
+/// Whether the text can neither end a code span nor be taken for markup by a lax renderer.
+bool suits_code_span(std::string_view text) {
+  return !trim(text).empty() && text.find_first_of("`|<>\\(@") == std::string_view::npos;
+}
+
 std::string code(std::string_view text, int columns = kCellColumns) {
-  if (trim(text).empty() || text.find_first_of("`|<>\\(@") != std::string_view::npos)
-    return escaped(text, columns);
-  return '`' + shortened(text, columns) + '`';
+  return suits_code_span(text) ? '`' + shortened(text, columns) + '`' : escaped(text, columns);
 }
 
 std::string table_line(const std::vector<std::string>& cells) {
@@ -153,9 +155,10 @@ void add_set_blocks(const Result& result, std::vector<std::string>& blocks) {
       result, is_folded ? most_notable_items(result, kTableRows) : items_in_order(result))));
   for (const Item* item : most_notable_items(result, kDetailedItems)) {
     if (!item->fails_run || (item->worst.empty() && item->checks.empty())) continue;
+    const std::string name = shortened(printable(item->name), kCellColumns);
     blocks.push_back(
         fmt::format("<details><summary><code>{}</code></summary>\n\n{}{}</details>\n\n",
-                    xml_escaped(shortened(printable(item->name), kCellColumns)),
+                    suits_code_span(name) ? xml_escaped(name) : "details",
                     cause_block(result, *item), evidence_block(result, *item)));
   }
 }

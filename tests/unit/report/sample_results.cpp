@@ -23,9 +23,9 @@ const std::vector<std::string>& hostile_names() {
   return kNames;
 }
 
-Item compared_item(std::string name, double rel_l2, int map_side) {
+Item compared_item(std::string name, double error, int map_side) {
   using enum Metric;
-  const bool fails = rel_l2 >= 0.1;
+  const bool fails = error >= 0.1;
   Item item = {.name = std::move(name),
                .status = fails ? Status::fail : Status::pass,
                .fails_run = fails,
@@ -36,10 +36,10 @@ Item compared_item(std::string name, double rel_l2, int map_side) {
                   {mismatch_percent, fails ? 6.25 : 0.0},
                   {atol, 1e-5},
                   {rtol, 1e-3},
-                  {max_abs, 2 * rel_l2},
-                  {Metric::rel_l2, rel_l2},
-                  {normalized_l2, rel_l2 / 4},
-                  {normalized_max_diff, rel_l2 / 2}};
+                  {max_abs, 2 * error},
+                  {rel_l2, error},
+                  {normalized_l2, error / 4},
+                  {normalized_max_diff, error / 2}};
   if (!fails) return item;
 
   item.worst = {{{0, 2, 7, 7}, static_cast<double>(0.1F), 1.0}};

@@ -11,8 +11,8 @@ namespace tensoreval::testing {
 /// Names that would be markup, a formula, an escape sequence or a new line if written as they are.
 const std::vector<std::string>& hostile_names();
 
-/// Passes with a rel_l2 below 0.1. One that fails has worst elements and pictures.
-Item compared_item(std::string name, double rel_l2, int map_side = 8);
+/// Passes when `error`, its rel_l2, is below 0.1. One that fails has worst elements and pictures.
+Item compared_item(std::string name, double error, int map_side = 8);
 
 Finding layout_finding();
 

@@ -1,0 +1,165 @@
+#!/usr/bin/env python3
+"""Drives the HTML report in Chromium: sorting, filtering, hostile names, size and narrow screens.
+
+Usage: scripts/check-html.py [--binary build/bin/tensoreval] [--screenshots DIR]
+"""
+
+import argparse
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from playwright.sync_api import Browser, Page, expect, sync_playwright
+from safetensors.numpy import save_file
+
+ROOT = Path(__file__).resolve().parent.parent
+SAMPLES = ROOT / "data-samples"
+HOSTILE_NAMES = [
+    "</script><script>window.injected = true</script>",
+    '"><img src=x onerror="window.injected = true">',
+    "<!--<script>",
+    "&lt;b&gt; ${name} __proto__",
+]
+ITEM_ROWS = ".items tbody tr"
+
+
+@dataclass
+class Checker:
+    binary: Path
+    browser: Browser
+    folder: Path
+    screenshots: Path | None
+
+    def report(self, name: str, *arguments: str | Path) -> Path:
+        path = self.folder / f"{name}.html"
+        command = [self.binary, *arguments, "--report", path, "--report-only", "-q"]
+        subprocess.run(command, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
+        return path
+
+    def planted_report(self, name: str, errors: dict[str, float]) -> Path:
+        """The report on tensors of these names, each with about that much relative error."""
+        random = np.random.default_rng(1)
+        golden = {key: random.standard_normal((64, 64), np.float32) for key in errors}
+        test = {
+            key: golden[key] + error * random.standard_normal((64, 64), np.float32)
+            for key, error in errors.items()
+        }
+        save_file(golden, self.folder / "golden.safetensors")
+        save_file(test, self.folder / "test.safetensors")
+        return self.report(name, "diff", "golden.safetensors", "test.safetensors")
+
+    @contextmanager
+    def opened(self, path: Path, width: int = 1400) -> Iterator[Page]:
+        """The page, which must raise no error, ask for no other file and fit its window."""
+        page = self.browser.new_page(
+            viewport={"width": width, "height": 900},
+            color_scheme="light" if width > 600 else "dark",
+        )
+        faults: list[str] = []
+        page.on("pageerror", lambda error: faults.append(error.message))
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("request", lambda request: faults.append(request.url))
+        page.goto(path.as_uri())
+        yield page
+        assert faults == [path.as_uri()], faults
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, "the page overflows"
+        assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
+        if self.screenshots:
+            page.screenshot(path=self.screenshots / f"{path.stem}-{width}.png", full_page=True)
+        page.close()
+
+
+def shown_names(page: Page) -> list[str]:
+    return page.locator(f"{ITEM_ROWS} td:first-child").all_text_contents()
+
+
+def check_sorting_and_filtering(checker: Checker) -> None:
+    errors = {"layer1": 0.0, "layer2": 0.5, "layer10": 0.002, "other": 20.0}
+    with checker.opened(checker.planted_report("sorted", errors)) as page:
+        original = shown_names(page)
+        by_error = sorted(errors, key=lambda name: errors[name])
+        for expected in (by_error[::-1], by_error, original):
+            page.get_by_role("button", name="rel_l2").click()
+            assert shown_names(page) == expected, shown_names(page)
+        page.get_by_role("button", name="tensor").click()
+        assert shown_names(page) == list(errors)
+
+        page.get_by_role("searchbox").fill("LAYER1")
+        assert shown_names(page) == ["layer1", "layer10"]
+        page.get_by_label("failing only").check()
+        assert shown_names(page) == ["layer10"]
+        page.locator(ITEM_ROWS).click()
+        expect(page.locator(".detail h2")).to_have_text("layer10")
+
+
+def check_hostile_names(checker: Checker) -> None:
+    with checker.opened(
+        checker.planted_report("hostile", dict.fromkeys(HOSTILE_NAMES, 1.0))
+    ) as page:
+        assert sorted(shown_names(page)) == sorted(HOSTILE_NAMES)
+        for row, name in zip(page.locator(ITEM_ROWS).all(), shown_names(page), strict=True):
+            row.click()
+            expect(page.locator(".detail h2")).to_have_text(name)
+        assert page.evaluate("window.injected") is None
+        assert page.locator("img:not([src^='data:']), main script").count() == 0
+
+
+def check_a_thousand_tensors(checker: Checker) -> None:
+    path = checker.planted_report("large", {f"block.{i:03}": 1e-4 * 1.01**i for i in range(1000)})
+    assert path.stat().st_size < 10_000_000
+    with checker.opened(path) as page:
+        ready = page.evaluate("performance.getEntriesByType('navigation')[0].domInteractive")
+        print(f"  1,000 tensors: {path.stat().st_size / 1e6:.1f} MB, ready in {ready:.0f} ms")
+        page.get_by_role("searchbox").fill("block.999")
+        page.locator(ITEM_ROWS).click()
+        expect(page.get_by_alt_text("Where the error lies")).to_be_visible()
+
+
+def check_the_samples(checker: Checker) -> None:
+    layers, logits, images = (SAMPLES / name for name in ("layers", "logits", "images"))
+    scoring: list[str | Path] = [
+        "--per-class",
+        "--names",
+        SAMPLES / "class_names.txt",
+        "--no-files",
+    ]
+    runs: dict[str, list[str | Path]] = {
+        "NHWC": ["diff", layers / "golden.safetensors", layers / "port_with_bug.safetensors"],
+        "Worst rows": ["diff", logits / "lenet_f32.npy", logits / "lenet_int8.npy", "--logits"],
+        "confusions": ["accuracy", logits / "lenet_f32.npy", SAMPLES / "labels.txt", *scoring],
+        "Difference": ["psnr", images / "golden.npy", images / "degraded.npy", "--ssim"],
+        "Values": ["stats", layers / "golden.safetensors"],
+    }
+    for text, arguments in runs.items():
+        path = checker.report(text.lower().replace(" ", "-"), *arguments)
+        for width in (1400, 380):
+            with checker.opened(path, width) as page:
+                expect(page.locator(".card").get_by_text(text).first).to_be_visible()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--binary", type=Path, default=ROOT / "build/bin/tensoreval")
+    parser.add_argument("--screenshots", type=Path, help="a folder for a picture of each page")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        checker = Checker(options.binary.resolve(), browser, Path(folder), options.screenshots)
+        for check in (
+            check_sorting_and_filtering,
+            check_hostile_names,
+            check_a_thousand_tensors,
+            check_the_samples,
+        ):
+            print(check.__name__.replace("_", " "))
+            check(checker)
+    print("all checks hold")
+
+
+if __name__ == "__main__":
+    main()
