@@ -5,7 +5,7 @@
 namespace tensoreval {
 
 std::span<const CommandInfo> commands() {
-  static const std::array kCommands = {diff_command()};
+  static const std::array kCommands = {diff_command(), accuracy_command(), top5_command()};
   return kCommands;
 }
 

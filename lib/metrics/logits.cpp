@@ -31,6 +31,11 @@ bool may_be_worst(double kl, const LogitTotals& totals) {
          !diverges_more(totals.worst.back().kl, kl);
 }
 
+void append_kl_rows(std::vector<KlState>& rows, const std::vector<KlState>& later,
+                    std::int64_t column) {
+  for (std::size_t row = 0; row < rows.size(); ++row) append_kl(rows[row], later[row], column);
+}
+
 void add_divergences(const std::vector<KlState>& states, const Box& rows, const Shape& origin,
                      LogitTotals& totals) {
   const std::int64_t first_column = origin.empty() ? 0 : origin.back();
@@ -51,9 +56,7 @@ void add_divergences(const std::vector<KlState>& states, const Box& rows, const 
         totals);
   }
   totals.rows += std::ssize(states);
-  // Scaled, since the sum may pass the range of a double where the mean does not.
-  constexpr int kHeadroom = 32;
-  totals.kl_sum.add(static_cast<double>(std::ldexp(sum, -kHeadroom)), kHeadroom);
+  add_row_sum(totals.kl_sum, sum);
 }
 
 /// Interpolates between two rows, as numpy.percentile does. `tail` is sorted, the largest first.
@@ -103,13 +106,16 @@ LogitTotals compare_logits(Engine& engine, const Tensor& golden, const Tensor& t
   const RowPlan plan({&golden, &test}, engine.chunk_bytes());
   const TensorReader golden_reader(golden);
   const TensorReader test_reader(test);
-  const auto kernel = [&](const Box& box, RowBlock block, KlState* states) {
+  const auto kernel = [&](const Box& box, RowBlock block) {
+    std::vector<KlState> states(block.rows);
     const Values golden_values = engine.load(0, golden_reader, box);
-    engine.backend().kl_rows(golden_values, engine.load(1, test_reader, box), block, states);
+    const Values test_values = engine.load(1, test_reader, box);
+    engine.backend().kl_rows(golden_values, test_values, block, states.data());
+    return states;
   };
   return engine.reduce(share.of(plan.count()), empty, [&](std::int64_t chunk, LogitTotals& totals) {
     const Box rows = plan.rows(chunk);
-    add_divergences(plan.states<KlState>(engine, rows, kernel, append_kl), rows, origin, totals);
+    add_divergences(plan.join_segments(engine, rows, kernel, append_kl_rows), rows, origin, totals);
   });
 }
 

@@ -1,6 +1,7 @@
 #include "lib/metrics/rows.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace tensoreval {
 namespace {
@@ -8,11 +9,12 @@ namespace {
 Shape row_chunk_step(std::initializer_list<const Tensor*> tensors, std::int64_t chunk_bytes) {
   // A row's states are larger than a short row itself, and should stay in the cache with it.
   constexpr std::int64_t kStateBytes = 128;
+  constexpr std::int64_t kLongestRowChunks = 4;
   const Tensor& first = **tensors.begin();
   const std::int64_t element_bytes = size_of(first.dtype);
   const std::int64_t row_bytes = first.shape.back() * element_bytes;
   Shape least(first.shape.size(), 1);
-  least.back() = std::min(first.shape.back(), chunk_bytes / element_bytes);
+  least.back() = std::min(first.shape.back(), kLongestRowChunks * chunk_bytes / element_bytes);
   const std::int64_t bytes = chunk_bytes / kStateBytes * std::min(row_bytes, kStateBytes);
   return plan_chunks(tensors, bytes, least).step();
 }
@@ -45,8 +47,9 @@ Box RowPlan::segment(const Box& rows, std::int64_t index) const {
   return with_columns(rows, index * step_, std::min(step_, width_ - index * step_));
 }
 
-void append_ranks(RankState& row, const RankState& later, std::int64_t /*column*/) {
-  merge(row, later);
+void add_row_sum(ExactSum& total, long double sum) {
+  constexpr int kHeadroom = 32;
+  total.add(static_cast<double>(std::ldexp(sum, -kHeadroom)), kHeadroom);
 }
 
 void append_softmax(SoftmaxState& row, const SoftmaxState& later, std::int64_t column,

@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <vector>
 
+#include "lib/base/exact_sum.h"
 #include "lib/engine/engine.h"
 #include "lib/engine/plan.h"
 
@@ -29,24 +30,23 @@ class RowPlan {
   [[nodiscard]] std::int64_t segment_count() const { return (width_ + step_ - 1) / step_; }
   [[nodiscard]] Box segment(const Box& rows, std::int64_t index) const;
 
-  /// One state for each of the rows. kernel(box, block, states) is called for each segment, on any
-  /// thread; append(state, later, first column of later) then joins the segments in order.
-  template <class State, class Kernel, class Append>
-  std::vector<State> states(Engine& engine, const Box& rows, const Kernel& kernel,
-                            const Append& append) const {
-    std::vector<std::vector<State>> parts(segment_count());
+  /// Calls kernel(box, block) for each segment of the rows, on any thread, and joins what it
+  /// returns in order, with append(states, later states, first column of those).
+  template <class Kernel, class Append>
+  auto join_segments(Engine& engine, const Box& rows, const Kernel& kernel,
+                     const Append& append) const {
     const auto run = [&](std::int64_t index) {
       const Box box = segment(rows, index);
-      parts[index].resize(rows.count());
-      kernel(box, RowBlock{rows.count(), box.extent.back()}, parts[index].data());
+      return kernel(box, RowBlock{rows.count(), box.extent.back()});
     };
-    parts.size() == 1 ? run(0) : engine.for_each(segment_count(), run);
+    if (segment_count() == 1) return run(0);
+    std::vector<decltype(run(0))> parts(segment_count());
+    engine.for_each(segment_count(), [&](std::int64_t index) { parts[index] = run(index); });
+    auto states = std::move(parts[0]);
     for (std::int64_t index = 1; index < segment_count(); ++index) {
-      for (std::size_t row = 0; row < parts[0].size(); ++row) {
-        append(parts[0][row], parts[index][row], index * step_);
-      }
+      append(states, parts[index], index * step_);
     }
-    return std::move(parts[0]);
+    return states;
   }
 
  private:
@@ -57,8 +57,10 @@ class RowPlan {
   std::int64_t step_;
 };
 
+/// Adds a chunk's sum, which may pass the range of a double where the mean does not.
+void add_row_sum(ExactSum& total, long double sum);
+
 /// These extend the state of a row by that of a later segment, which starts at `column`.
-void append_ranks(RankState& row, const RankState& later, std::int64_t column);
 void append_softmax(SoftmaxState& row, const SoftmaxState& later, std::int64_t column,
                     double inverse_temperature);
 void append_kl(KlState& row, const KlState& later, std::int64_t column);

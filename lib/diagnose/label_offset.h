@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+
+#include "lib/metrics/accuracy_pass.h"
+
+namespace tensoreval {
+
+/// Whether the totals leave room for labels that are off by one. It needs no data.
+bool may_have_label_offset(const AccuracyTotals& totals, std::int64_t classes);
+
+/// The finding `label_offset`: with every label moved by one, top-1 accuracy is at least 25%, at
+/// least four times what it was, and beyond chance.
+std::optional<Finding> find_label_offset(Engine& engine, const ScoredRows& input,
+                                         const RankRule& rule, const AccuracyTotals& totals);
+
+}  // namespace tensoreval

@@ -1,0 +1,22 @@
+// The file of --names.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tensoreval {
+
+struct ClassNames {
+  std::map<std::int64_t, std::string> by_index;
+  /// Phrases that start with the file.
+  std::vector<std::string> assumed;
+};
+
+/// Reads a name a line, with or without an index or a WordNet synset before it, or JSON. Throws
+/// Error, also when the names do not fit the number of classes, where that is known.
+ClassNames read_class_names(const std::string& path, std::optional<std::int64_t> classes);
+
+}  // namespace tensoreval

@@ -1,0 +1,14 @@
+// Text whose lines name a sample and end in its label, as ImageNet's val.txt does.
+#pragma once
+
+#include <optional>
+
+#include "lib/io/format.h"
+
+namespace tensoreval {
+
+/// The labels, as a vector. Empty when the file is anything else, plain lines of numbers included.
+/// Throws Error for a line without a label among lines that have one.
+std::optional<Contents> read_label_lines(const InputFile& file);
+
+}  // namespace tensoreval

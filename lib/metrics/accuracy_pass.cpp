@@ -1,0 +1,289 @@
+#include "lib/metrics/accuracy_pass.h"
+
+#include <algorithm>
+
+#include "lib/base/fail.h"
+
+namespace tensoreval {
+namespace accuracy_pass {
+namespace {
+
+/// One entry for each row of a chunk.
+struct RowStates {
+  std::vector<RankState> ranks;
+  std::vector<RankQuery> queries;
+  /// Empty unless asked for.
+  std::vector<SoftmaxState> softmax;
+};
+
+struct Chunk {
+  Box rows;
+  std::vector<std::int64_t> labels;
+};
+
+/// Planned from an operand that has an axis of classes, if any has.
+RowPlan plan_rows(const ScoredRows& input, std::int64_t chunk_bytes) {
+  const Tensor& scores = input.scores.values.tensor;
+  const bool ranks_baseline = input.baseline && !input.baseline->is_predicted;
+  const Tensor& baseline = ranks_baseline ? input.baseline->values.tensor : scores;
+  if (!input.scores.is_predicted) return {{&scores, &baseline}, chunk_bytes};
+  if (ranks_baseline) return {{&baseline}, chunk_bytes};
+  if (input.labels.is_one_hot) return {{&input.labels.values.tensor}, chunk_bytes};
+  Shape shape = scores.shape;
+  shape.push_back(1);
+  const Tensor column = reshaped(scores, shape);
+  return {{&column}, chunk_bytes};
+}
+
+/// Turns one operand's rows into states.
+class ScoreReader {
+ public:
+  /// With an inverse temperature there are softmax states too; 0 asks only for their extremes.
+  ScoreReader(Engine& engine, const RowPlan& plan, const Scores& scores, std::int64_t classes,
+              std::optional<double> inverse_temperature)
+      : engine_(engine),
+        plan_(plan),
+        scores_(scores),
+        reader_(scores.values.tensor),
+        classes_(classes),
+        inverse_temperature_(inverse_temperature) {}
+
+  [[nodiscard]] RowStates states(const Chunk& chunk) const {
+    if (scores_.is_predicted) return predicted_states(chunk);
+    return plan_.join_segments(
+        engine_, chunk.rows,
+        [&](const Box& box, RowBlock block) { return segment_states(chunk, box, block); },
+        [&](RowStates& states, const RowStates& later, std::int64_t column) {
+          append(states, later, column);
+        });
+  }
+
+  /// Needs the states of whole rows, and so a second look at the scores.
+  [[nodiscard]] double binary_loss(const Chunk& chunk, const RowStates& states,
+                                   const SoftmaxRule& rule) const {
+    double sum = 0;
+    for (std::int64_t index = 0; index < plan_.segment_count(); ++index) {
+      const Box box = plan_.segment(chunk.rows, index);
+      const std::vector<double> scores = reader_.reals(box);
+      const std::int64_t width = box.extent.back();
+      for (std::int64_t row = 0; row < std::ssize(chunk.labels); ++row) {
+        if (chunk.labels[row] == kLeftOut) continue;
+        sum += binary_loss_sum(&scores[row * width], width, chunk.labels[row] - box.origin.back(),
+                               states.softmax[row], rule);
+      }
+    }
+    return sum;
+  }
+
+ private:
+  [[nodiscard]] std::vector<RankQuery> queries(const Chunk& chunk, const Box& box,
+                                               const Values& values) const {
+    const std::int64_t width = box.extent.back();
+    const bool is_wide_integer = values.is_plain_integer() && size_of(values.dtype) == 8;
+    std::vector<RankQuery> queries(chunk.labels.size());
+    for (std::int64_t row = 0; row < std::ssize(queries); ++row) {
+      RankQuery& query = queries[row];
+      const std::int64_t label = std::max<std::int64_t>(chunk.labels[row], 0);
+      query.column = label - box.origin.back();
+      if (query.column >= 0 && query.column < width) {
+        query.score = value_at(values, row * width + query.column);
+        if (is_wide_integer) query.integer_score = stored_integer(values, row * width + query.column);
+      } else {
+        Shape index = chunk.rows.index_of(row);
+        index.push_back(label);
+        const Number score = reader_.at(index);
+        query.score = score.real();
+        if (is_wide_integer) query.integer_score = score.integer();
+      }
+    }
+    return queries;
+  }
+
+  [[nodiscard]] RowStates segment_states(const Chunk& chunk, const Box& box, RowBlock block) const {
+    const Values values = engine_.load(0, reader_, box);
+    RowStates states = {std::vector<RankState>(block.rows), queries(chunk, box, values)};
+    engine_.backend().rank_rows(values, block, states.queries.data(), states.ranks.data());
+    if (inverse_temperature_) {
+      states.softmax.resize(block.rows);
+      engine_.backend().softmax_rows(values, block, *inverse_temperature_, states.softmax.data());
+    }
+    return states;
+  }
+
+  void append(RowStates& states, const RowStates& later, std::int64_t column) const {
+    for (std::size_t row = 0; row < states.ranks.size(); ++row) {
+      merge(states.ranks[row], later.ranks[row]);
+      if (!inverse_temperature_) continue;
+      append_softmax(states.softmax[row], later.softmax[row], column, *inverse_temperature_);
+    }
+  }
+
+  /// As if the predicted class alone had a high score.
+  [[nodiscard]] RowStates predicted_states(const Chunk& chunk) const {
+    const std::vector<double> values = load_reals(engine_, reader_, chunk.rows);
+    RowStates states = {std::vector<RankState>(values.size())};
+    if (inverse_temperature_) states.softmax.resize(values.size());
+    for (std::int64_t row = 0; row < std::ssize(values); ++row) {
+      states.ranks[row].has_nan = std::isnan(values[row]);
+      if (chunk.labels[row] == kLeftOut || states.ranks[row].has_nan) continue;
+      const std::optional<std::int64_t> predicted = class_of(values[row], classes_);
+      if (!predicted) refuse_prediction(values[row], row_text(chunk.rows, row));
+      states.ranks[row].greater = *predicted == chunk.labels[row] ? 0 : 1;
+      if (!inverse_temperature_) continue;
+      states.softmax[row].first_max = states.softmax[row].last_max = *predicted;
+    }
+    return states;
+  }
+
+  [[noreturn]] void refuse_prediction(double value, const std::string& row) const {
+    const std::string& name = scores_.values.name;
+    if (value != std::floor(value)) {
+      fail("{}: one value a row means predicted classes, but {} holds {}; give a score for every "
+           "class, and --classes if the file is flat",
+           name, row, value);
+    }
+    fail("{}: {} predicts class {}, which is out of range; check --classes, or leave the row out "
+         "with --mask",
+         name, row, value);
+  }
+
+  Engine& engine_;
+  const RowPlan& plan_;
+  const Scores& scores_;
+  TensorReader reader_;
+  std::int64_t classes_;
+  std::optional<double> inverse_temperature_;
+};
+
+std::optional<double> softmax_needed(const AccuracyRule& rule) {
+  if (rule.softmax.is_applied) return 0;
+  if (rule.loss || rule.binary_loss) return rule.softmax.inverse_temperature;
+  return rule.per_class ? std::optional(0.0) : std::nullopt;
+}
+
+/// Calls use(row) for the rows that count.
+template <class Use>
+void for_each_row(const Chunk& chunk, const Use& use) {
+  for (std::int64_t row = 0; row < std::ssize(chunk.labels); ++row) {
+    if (chunk.labels[row] != kLeftOut) use(row);
+  }
+}
+
+void require_probabilities(const Chunk& chunk, const RowStates& states, const std::string& name) {
+  // A softmax that was rounded or dequantised may pass 1 a little.
+  constexpr double kHighest = 1.01;
+  for_each_row(chunk, [&](std::int64_t row) {
+    const SoftmaxState& state = states.softmax[row];
+    if (state.has_nan || (state.min >= 0 && state.max <= kHighest)) return;
+    const bool is_negative = state.min < 0;
+    fail("{}: {} holds {:g}, but a probability cannot be {}; drop --probabilities for logits{}",
+         name, row_text(chunk.rows, row), is_negative ? state.min : state.max,
+         is_negative ? "negative" : "above 1", is_negative ? "" : ", or give --scale");
+  });
+}
+
+void add_ranks(const Chunk& chunk, const RowStates& states, RankRule rule, AccuracyTotals& totals) {
+  RankCounts counts;
+  LabelSpan span;
+  for_each_row(chunk, [&](std::int64_t row) {
+    counts.add(states.ranks[row], rule);
+    span.add(static_cast<double>(chunk.labels[row]));
+  });
+  totals.counts.merge(counts);
+  totals.labels.merge(span);
+}
+
+std::vector<std::int64_t> best_classes(const RowStates& states, const RankRule& rule) {
+  std::vector<std::int64_t> best(states.ranks.size(), kNoClass);
+  for (std::size_t row = 0; row < best.size(); ++row) {
+    if (states.ranks[row].has_nan) continue;
+    best[row] = rule.ties_last ? states.softmax[row].last_max : states.softmax[row].first_max;
+  }
+  return best;
+}
+
+LossSums loss_sums(const Chunk& chunk, const RowStates& states, const AccuracyRule& rule) {
+  LossSums sums;
+  for_each_row(chunk, [&](std::int64_t row) {
+    sums.add_row(states.softmax[row], states.queries[row].score,
+                 rule.rank.is_within(states.ranks[row], 1), rule.softmax);
+  });
+  return sums;
+}
+
+void add_flips(const Chunk& chunk, const RowStates& now, const RowStates& before,
+               const RankRule& rule, const Shape& all_rows, AccuracyTotals& totals) {
+  Flips fixed;
+  Flips broken;
+  for_each_row(chunk, [&](std::int64_t row) {
+    const bool is_right = rule.is_right(now.ranks[row]);
+    if (is_right == rule.is_right(before.ranks[row])) return;
+    Flips& flips = is_right ? fixed : broken;
+    ++flips.count;
+    if (flips.first.size() == Flips::kKept) return;
+    flips.keep_if_early(ravel(chunk.rows.index_of(row), all_rows), chunk.labels[row]);
+  });
+  totals.fixed.merge(fixed);
+  totals.broken.merge(broken);
+}
+
+class Pass {
+ public:
+  Pass(Engine& engine, const ScoredRows& input, const AccuracyRule& rule)
+      : input_(input),
+        rule_(rule),
+        plan_(plan_rows(input, engine.chunk_bytes())),
+        labels_(engine, input.labels, plan_),
+        scores_(engine, plan_, input.scores, input.labels.classes, softmax_needed(rule)) {
+    if (!input.baseline) return;
+    baseline_.emplace(engine, plan_, *input.baseline, input.labels.classes, std::nullopt);
+  }
+
+  [[nodiscard]] std::int64_t chunk_count() const { return plan_.count(); }
+  [[nodiscard]] const LabelReader& labels() const { return labels_; }
+
+  void add_chunk(std::int64_t index, AccuracyTotals& totals) const {
+    Chunk chunk = {plan_.rows(index)};
+    chunk.labels = labels_.read(chunk.rows);
+    const RowStates states = scores_.states(chunk);
+    if (rule_.softmax.is_applied) require_probabilities(chunk, states, input_.scores.values.name);
+    add_ranks(chunk, states, rule_.rank, totals);
+    if (rule_.per_class) totals.confusions.add(chunk.labels, best_classes(states, rule_.rank));
+    if (rule_.loss) totals.loss.add(loss_sums(chunk, states, rule_));
+    if (rule_.binary_loss) totals.binary_loss.add(scores_.binary_loss(chunk, states, rule_.softmax));
+    if (baseline_) {
+      add_flips(chunk, states, baseline_->states(chunk), rule_.rank, input_.scores.rows(), totals);
+    }
+  }
+
+ private:
+  const ScoredRows& input_;
+  const AccuracyRule& rule_;
+  RowPlan plan_;
+  LabelReader labels_;
+  ScoreReader scores_;
+  std::optional<ScoreReader> baseline_;
+};
+
+}  // namespace
+}  // namespace accuracy_pass
+
+std::int64_t ScoredRows::byte_count() const {
+  return scores.values.tensor.byte_count() + labels.values.tensor.byte_count() +
+         (baseline ? baseline->values.tensor.byte_count() : 0) +
+         (labels.mask ? labels.mask->tensor.byte_count() : 0);
+}
+
+AccuracyTotals measure_accuracy(Engine& engine, const ScoredRows& input, const AccuracyRule& rule,
+                                Share share) {
+  const accuracy_pass::Pass pass(engine, input, rule);
+  try {
+    return engine.reduce(
+        share.of(pass.chunk_count()), AccuracyTotals(),
+        [&](std::int64_t chunk, AccuracyTotals& totals) { pass.add_chunk(chunk, totals); });
+  } catch (const LabelOutOfRange& error) {
+    fail("{}; {}", error.what(), pass.labels().remedy(error));
+  }
+}
+
+}  // namespace tensoreval

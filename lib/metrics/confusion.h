@@ -1,0 +1,40 @@
+// Which class was taken for which, and the per-class metrics that follow.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "lib/report/result.h"
+
+namespace tensoreval {
+
+/// What a row with a NaN predicts.
+inline constexpr std::int64_t kNoClass = -1;
+
+/// Sparse, since a vocabulary's square would not fit in memory.
+struct ConfusionMatrix {
+  /// By label and predicted class.
+  std::map<std::pair<std::int64_t, std::int64_t>, std::int64_t> rows;
+
+  /// Rows whose label is negative are passed over.
+  void add(const std::vector<std::int64_t>& labels, const std::vector<std::int64_t>& predicted);
+  void merge(const ConfusionMatrix& other);
+
+  template <class Archive>
+  void fields(Archive& archive) {
+    archive(rows);
+  }
+};
+
+/// The classes that occur as labels, in order, without names.
+std::vector<ClassResult> class_results(const ConfusionMatrix& matrix);
+
+/// The unweighted mean of a metric over the classes.
+double macro_mean(const std::vector<ClassResult>& classes, Metric metric);
+
+/// The commonest first, then by label and predicted class; without names.
+std::vector<Confusion> commonest_confusions(const ConfusionMatrix& matrix, std::size_t limit);
+
+}  // namespace tensoreval

@@ -1,0 +1,78 @@
+#include "lib/metrics/loss.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "lib/metrics/rows.h"
+
+namespace tensoreval {
+namespace {
+
+bool has_softmax(const SoftmaxState& row) {
+  return !row.has_nan && std::isfinite(row.max);
+}
+
+}  // namespace
+
+void LossSums::add_row(const SoftmaxState& row, double score, bool is_right,
+                       const SoftmaxRule& rule) {
+  if (!has_softmax(row)) {
+    cross_entropy = NAN;
+    calibration_gap[0] = NAN;
+    return;
+  }
+  cross_entropy += rule.is_applied
+                       ? -std::log(std::min(score, 1.0))
+                       : (static_cast<long double>(row.max) - score) * rule.inverse_temperature +
+                             std::log(row.sum_exp);
+  const double confidence = std::min(rule.is_applied ? row.max : 1 / row.sum_exp, 1.0);
+  // A bin includes its upper edge.
+  const int bin = std::max(static_cast<int>(std::ceil(confidence * kBins)) - 1, 0);
+  calibration_gap[bin] += (is_right ? 1 : 0) - confidence;
+}
+
+double binary_loss_sum(const double* scores, std::int64_t count, std::int64_t label,
+                       const SoftmaxState& row, const SoftmaxRule& rule) {
+  constexpr double kEpsilon = 1e-12;
+  if (!has_softmax(row)) return NAN;
+  // A logarithm of many factors at once, taken before their product can underflow.
+  double sum = 0;
+  double product = 1;
+  for (std::int64_t i = 0; i < count; ++i) {
+    const double q = rule.is_applied
+                         ? std::min(scores[i], 1.0)
+                         : std::exp((scores[i] - row.max) * rule.inverse_temperature) / row.sum_exp;
+    product *= (i == label ? q : 1 - q) + kEpsilon;
+    if (product < 1e-200) {
+      sum -= std::log(product);
+      product = 1;
+    }
+  }
+  return sum - std::log(product);
+}
+
+void LossTotals::add(const LossSums& chunk) {
+  add_row_sum(cross_entropy, chunk.cross_entropy);
+  for (int bin = 0; bin < LossSums::kBins; ++bin) {
+    calibration_gap[bin].add(chunk.calibration_gap[bin]);
+  }
+}
+
+void LossTotals::merge(const LossTotals& other) {
+  cross_entropy.merge(other.cross_entropy);
+  for (int bin = 0; bin < LossSums::kBins; ++bin) {
+    calibration_gap[bin].merge(other.calibration_gap[bin]);
+  }
+}
+
+void set_loss_metrics(const LossTotals& totals, std::int64_t rows, Metrics& metrics) {
+  const long double sum = totals.cross_entropy.value();
+  long double gap = 0;
+  for (const ExactSum& bin : totals.calibration_gap) gap += std::abs(bin.value());
+  metrics.set(Metric::cross_entropy, static_cast<double>(sum / rows));
+  metrics.set(Metric::cross_entropy_sum, static_cast<double>(sum));
+  metrics.set(Metric::perplexity, static_cast<double>(std::exp(sum / rows)));
+  metrics.set(Metric::ece, static_cast<double>(100 * gap / rows));
+}
+
+}  // namespace tensoreval

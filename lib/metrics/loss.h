@@ -1,0 +1,54 @@
+// Cross-entropy, calibration and the binary loss of rows of scores.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "kernels/common/row_state.h"
+#include "lib/base/exact_sum.h"
+#include "lib/report/metric.h"
+
+namespace tensoreval {
+
+/// How scores become probabilities.
+struct SoftmaxRule {
+  double inverse_temperature = 1;
+  /// Whether they are probabilities already.
+  bool is_applied = false;
+};
+
+/// The sums of one chunk.
+struct LossSums {
+  static constexpr int kBins = 15;
+
+  long double cross_entropy = 0;
+  /// Right rows less the sum of the confidences, for each bin of confidence.
+  std::array<double, kBins> calibration_gap{};
+
+  /// `score` is the label's; `is_right` is at top-1.
+  void add_row(const SoftmaxState& row, double score, bool is_right, const SoftmaxRule& rule);
+};
+
+/// The binary loss, summed over `count` of a row's classes. `label` counts from the first of them,
+/// and may lie outside.
+double binary_loss_sum(const double* scores, std::int64_t count, std::int64_t label,
+                       const SoftmaxState& row, const SoftmaxRule& rule);
+
+struct LossTotals {
+  ExactSum cross_entropy;
+  std::array<ExactSum, LossSums::kBins> calibration_gap;
+
+  void add(const LossSums& chunk);
+  void merge(const LossTotals& other);
+
+  template <class Archive>
+  void fields(Archive& archive) {
+    archive(cross_entropy);
+    for (ExactSum& gap : calibration_gap) archive(gap);
+  }
+};
+
+/// cross_entropy, cross_entropy_sum, perplexity and ece.
+void set_loss_metrics(const LossTotals& totals, std::int64_t rows, Metrics& metrics);
+
+}  // namespace tensoreval

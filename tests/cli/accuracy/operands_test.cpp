@@ -1,0 +1,160 @@
+#include "tests/cli/accuracy/runs.h"
+#include "tests/support/tensors.h"
+
+namespace tensoreval::testing {
+
+TEST_CASE("labels of every binary form give the same accuracy") {
+  const Scratch folder;
+  write_five_rows(folder);
+  const std::vector<double> one_hot = {1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 1, 0, 0, 0, 1};
+  for (const DType dtype : {DType::u8, DType::i16, DType::i32, DType::i64, DType::f32}) {
+    folder.write_raw(std::string(name_of(dtype)) + ".bin", dtype, kFiveLabels);
+  }
+  folder.write_npy("float.npy", DType::f16, {5, 1}, kFiveLabels);
+  folder.write_npy("hot.npy", DType::boolean, {5, 3}, one_hot);
+  folder.write_raw("hot.bin", DType::f32, one_hot);
+  folder.write("labels-idx1-ubyte", std::string("\0\0\x08\x01\0\0\0\x05\0\x01\x02\x01\x02", 13));
+  for (const std::string labels :
+       {"u8.bin", "i16.bin", "i32.bin", "i64.bin", "f32.bin --labels-dtype f32", "float.npy",
+        "hot.npy", "hot.bin --labels-dtype f32", "labels-idx1-ubyte"}) {
+    check_metrics(folder, "accuracy s.npy " + labels, {{"accuracy", 60}, {"rows", 5}});
+    check_metrics(folder, "accuracy s.bin --classes 3 " + labels, {{"accuracy", 60}, {"rows", 5}});
+  }
+  for (const std::string labels : {"l.txt", "hot.npy", "labels-idx1-ubyte"}) {
+    check_metrics(folder, "accuracy s.bin " + labels, {{"accuracy", 60}, {"rows", 5}});
+  }
+  CHECK(contains(result_of(folder, "accuracy s.npy i16.bin")["assumed"].dump(), "i16"));
+}
+
+TEST_CASE("text labels may follow a name, an index or a header") {
+  const Scratch folder;
+  write_five_rows(folder);
+  for (const char* text :
+       {"0,1,2,1,2", "0.0\n1.0\n2.0\n1.0\n2.0\n", "label\n0\n1\n2\n1\n2\n",
+        "17 0\n18 1\n19 2\n20 1\n21 2\n", "1,0,0\n0,1,0\n0,0,1\n0,1,0\n0,0,1\n",
+        "val_01.JPEG 0\nval_02.JPEG 1\nval_03.JPEG 2\nval_04.JPEG 1\nval_05.JPEG 2",
+        "\xef\xbb\xbfpath,label\r\n\"a, b\",0\r\nc d,1\r\ne,2\r\n\r\n# note\r\nf,1\r\n7,\"2\"\r\n",
+        "a:0\nb:1\nc:2\nd:1\ne:2\n", "id;fold;label\n5;1;0\n6;1;1\n7;0;2\n8;0;1\n9;1;2\n"}) {
+    INFO(text);
+    folder.write("val.txt", text);
+    check_metrics(folder, "accuracy s.npy val.txt", {{"accuracy", 60}, {"rows", 5}});
+    check_metrics(folder, "accuracy s.bin val.txt", {{"accuracy", 60}, {"rows", 5}});
+  }
+  const Outcome piped =
+      folder.shell("sed 's/^/cat.png /' l.txt | tensoreval accuracy s.npy - --json");
+  CHECK(piped.json()["metrics"]["accuracy"] == 60);
+}
+
+TEST_CASE("labels that do not fit the scores are refused with the cause") {
+  const Scratch folder;
+  write_five_rows(folder);
+  folder.write("short.txt", "0\n1\n2\n1\n");
+  folder.write("from1.txt", "1\n2\n3\n2\n3\n");
+  folder.write("void.txt", "0\n255\n2\n1\n2\n");
+  folder.write("half.txt", "0\n1.5\n2\n1\n2\n");
+  folder.write("junk.txt", "a 0\nb 1\nc cat\nd 1\ne 2\n");
+  folder.write("two.txt", "1,0,0\n0,1,1\n0,0,1\n0,1,0\n0,0,1\n");
+  folder.write("wide.txt", "1,0,0,0\n0,1,0,0\n0,0,1,0\n0,1,0,0\n0,0,1,0\n");
+  folder.write("named.txt", "a,1,0,0\nb,0,1,0\nc,0,0,1\nd,0,1,0\ne,0,0,1\n");
+  folder.write_raw("odd.bin", DType::u8, {0, 1, 2, 1, 2, 0, 1});
+  folder.write_raw("float.bin", DType::f32, kFiveLabels);
+  folder.write_raw("few.bin", DType::i32, {1, 2});
+  check_refusals(folder, {{"s.npy short.txt", "has 4 values, but s.npy has 5 rows"},
+                          {"s.npy from1.txt", "--label-offset -1"},
+                          {"s.npy void.txt", "--ignore-label 255"},
+                          {"s.npy half.txt", "row 1 is 1.5"},
+                          {"s.npy junk.txt", "line 3"},
+                          {"s.npy two.txt", "row 1 is not one-hot"},
+                          {"s.npy wide.txt", "[5,4]"},
+                          {"s.npy named.txt", "one-hot"},
+                          {"s.npy odd.bin", "7 raw bytes"},
+                          {"s.npy float.bin", "--labels-dtype"},
+                          {"s.npy few.bin --slice :4", "or 2 of i32"},
+                          {"l.txt s.npy", "s.npy"}});
+  check_metrics(folder, "accuracy s.npy few.bin --slice :4 --labels-dtype i16", {{"rows", 4}});
+  check_metrics(folder, "accuracy s.npy from1.txt --label-offset -1", {{"accuracy", 60}});
+}
+
+TEST_CASE("rows are left out before the offset is added") {
+  const Scratch folder;
+  write_five_rows(folder);
+  folder.write("void.txt", "1\n0\n3\n2\n3\n");
+  folder.write("m.txt", "1\n0\n1\n1\n1\n");
+  folder.write_raw("m.bin", DType::u8, {1, 0, 1, 1, 1});
+  folder.write_npy("m.npy", DType::boolean, {5}, {1, 0, 1, 1, 1});
+  for (const std::string how : {"--ignore-label 0", "--mask m.txt", "--mask m.bin", "--mask m.npy"}) {
+    check_metrics(folder, "accuracy s.npy void.txt --label-offset -1 " + how,
+                  {{"accuracy", 50}, {"rows", 4}});
+  }
+  folder.write("none.txt", "0\n0\n0\n0\n0\n");
+  folder.write("splits.txt", "1,0\n1,0\n0,1\n0,1\n0,1\n");
+  check_metrics(folder, "accuracy s.npy l.txt --mask splits.txt --mask-slice :,0",
+                {{"accuracy", 100}, {"rows", 2}});
+  check_refusals(folder, {{"s.npy l.txt --mask none.txt", "no rows are left"},
+                          {"s.npy l.txt --mask l.txt", "only 0 and 1"},
+                          {"s.npy l.txt --mask splits.txt", "[5,2]"},
+                          {"s.npy l.txt --mask m.txt --mask-slice 1:", "has 4 values"}});
+}
+
+TEST_CASE("scores of any shape become rows and classes") {
+  const Scratch folder;
+  write_five_rows(folder);
+  folder.write_npy("pooled.npy", DType::f16, {5, 3, 1, 1}, kFiveRows);
+  folder.write_npy("batched.npy", DType::i8, {1, 5, 3}, kFiveRows);
+  folder.write_npy("flat.npy", DType::f64, {15}, kFiveRows);
+  folder.write_npy("predicted.npy", DType::i64, {5}, {0, 1, 2, 2, 1});
+  folder.write_raw("predicted.bin", DType::u8, {0, 1, 2, 2, 1});
+  const std::vector<double> planes =
+      values_of(permuted(make_tensor(DType::f32, {5, 3}, kFiveRows), {1, 0}));
+  folder.write_npy("planes.npy", DType::f32, {1, 3, 1, 5}, planes);
+  folder.write_raw("planes.bin", DType::f32, planes);
+  for (const std::string scores :
+       {"pooled.npy", "batched.npy", "flat.npy --classes 3", "s.bin --scores-shape -1,3",
+        "predicted.npy", "predicted.npy --classes 3", "predicted.bin --dtype u8",
+        "planes.npy --class-axis 1", "planes.npy --class-axis -3", "planes.npy --layout nchw",
+        "planes.bin --class-axis 0"}) {
+    check_metrics(folder, "accuracy " + scores + " l.txt --per-class",
+                  {{"accuracy", 60}, {"rows", 5}, {"macro_accuracy", 200.0 / 3}});
+  }
+  folder.write_raw("l.bin", DType::i32, kFiveLabels);
+  for (const std::string files : {"s.bin l.txt", "s.npy l.bin"}) {
+    check_metrics(folder, "accuracy " + files + " --slice 2: --labels-slice 2:",
+                  {{"correct", 1}, {"rows", 3}});
+  }
+  folder.write("chances.txt", ".1\n.9\n.8\n.3\n.6\n");
+  check_refusals(folder, {{"s.bin l.bin", "--classes"},
+                          {"s.bin l.txt --classes 4", "whole rows"},
+                          {"s.npy l.txt --classes 5", "contradicts --classes"},
+                          {"s.npy l.txt --class-axis 2", "no --class-axis 2"},
+                          {"s.npy l.txt --slice :0", "no rows"},
+                          {"predicted.npy l.txt --classes 2 --ignore-label 2", "predicts class 2"},
+                          {"chances.txt l.txt", "holds 0.1"}});
+}
+
+TEST_CASE("class names of every form name the same classes") {
+  const Scratch folder;
+  write_five_rows(folder);
+  for (const char* text :
+       {"ant\nbee, wasp\ncat", "name\r\nant\r\n\"bee, wasp\"\r\ncat\r\n\r\n",
+        "0 ant\n1 bee, wasp\n2 cat\n", "id,name\n2,cat\n1,\"bee, wasp\"\n0,ant\n",
+        "1: ant\n2: bee, wasp\n3: cat\n", "n02219486 ant\nn02206856 bee, wasp\nn02123045 cat\n",
+        "{0: 'ant',\n 1: 'bee, wasp',\n 2: 'cat'}\n", R"(["ant", "bee, wasp", "cat"])",
+        R"({"0": ["n02219486", "ant"], "1": ["n1", "bee, wasp"], "2": ["n2", "cat"]})",
+        R"({"cat": 2, "ant": 0, "bee, wasp": 1})",
+        R"({"hidden_size": 8, "id2label": {"0": "ant", "1": "bee, wasp", "2": "cat"}})"}) {
+    INFO(text);
+    folder.write("names.txt", text);
+    const Json result = result_of(folder, "accuracy s.npy l.txt --names names.txt");
+    CHECK(result["classes"][0]["name"] == "ant");
+    CHECK(result["confusions"][0]["label_name"] == "bee, wasp");
+    CHECK(result["confusions"][0]["predicted_name"] == "cat");
+  }
+  folder.write("four.txt", "background\nant\nbee\ncat\n");
+  folder.write("cut.json", R"(["ant", "bee")");
+  folder.write("empty.txt", "\n");
+  check_refusals(folder, {{"s.npy l.txt --names four.txt", "names 4 classes"},
+                          {"s.npy l.txt --names cut.json", "JSON"},
+                          {"s.npy l.txt --names empty.txt", "no names"}});
+}
+
+}  // namespace tensoreval::testing
