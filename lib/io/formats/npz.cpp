@@ -17,7 +17,7 @@ void add_npz_member(const InputFile& archive, ZipMember member, Contents& conten
   Cursor cursor({archive.path + ":" + member.name, member.source});
   const std::string& label = cursor.path();
   if (!promises_array && !recognises_npy(cursor.peek(12), cursor.size())) {
-    contents.skipped.push_back(label + " is not an array");
+    contents.skipped.push_back(label + ": not an array");
     return;
   }
   const std::int64_t header_size = npy_header_size(cursor.peek(12), label);
@@ -25,7 +25,7 @@ void add_npz_member(const InputFile& archive, ZipMember member, Contents& conten
   if (array.other_content == "records") {
     array.stored.unreadable = "an array of records cannot be decoded";
   } else if (!array.other_content.empty()) {
-    contents.skipped.push_back(fmt::format("{} holds {}", label, array.other_content));
+    contents.skipped.push_back(fmt::format("{}: holds {}", label, array.other_content));
     return;
   }
   array.stored.name = std::move(member.name);
@@ -44,6 +44,9 @@ Contents read_npz(const InputFile& file, const ReadOptions& /*options*/) {
   contents.is_set = true;
   contents.tensors.reserve(members.size());
   for (ZipMember& member : members) add_npz_member(file, std::move(member), contents);
+  if (contents.tensors.empty() && !contents.skipped.empty()) {
+    fail("{}, and no other member holds numbers", contents.skipped.front());
+  }
   return contents;
 }
 

@@ -114,7 +114,7 @@ class ModelReader {
     name_bytes_ += tensor.stored.name.size();
     check_header_size(path, name_bytes_);
     if (tensor.holds_strings) {
-      contents_.skipped.push_back(fmt::format("{}:{} holds strings", path, tensor.stored.name));
+      contents_.skipped.push_back(fmt::format("{}:{}: holds strings", path, tensor.stored.name));
     } else {
       contents_.tensors.push_back(std::move(tensor.stored));
     }

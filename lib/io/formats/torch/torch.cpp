@@ -110,7 +110,7 @@ Contents read_torch(const InputFile& file, const ReadOptions& /*options*/) {
     contents.tensors.push_back(torch::rebuild_tensor(checkpoint, tensor));
   }
   for (const std::string& name : inventory.others) {
-    contents.skipped.push_back(fmt::format("{}:{} is not a tensor", file.path, name));
+    contents.skipped.push_back(fmt::format("{}:{}: not a tensor", file.path, name));
   }
   return contents;
 }
