@@ -10,8 +10,6 @@ find_package(JPEG REQUIRED)
 find_path(TENSOREVAL_HIGHWAY_INCLUDE hwy/highway.h REQUIRED)
 find_path(TENSOREVAL_PROTOZERO_INCLUDE protozero/pbf_reader.hpp REQUIRED)
 find_path(TENSOREVAL_TOML_INCLUDE toml++/toml.h REQUIRED)
-find_path(TENSOREVAL_MINIZIP_INCLUDE minizip/unzip.h REQUIRED)
-find_library(TENSOREVAL_MINIZIP_LIBRARY NAMES libminizip.a minizip REQUIRED)
 
 # Without unity builds, fmt's shared library saves a second per source file.
 if(TENSOREVAL_UNITY)

@@ -3,9 +3,9 @@
 tensoreval_module(base base)
 tensoreval_module(tensor tensor tensoreval_base)
 tensoreval_module(io io tensoreval_tensor nlohmann_json::nlohmann_json
-                  ${TENSOREVAL_MINIZIP_LIBRARY} ZLIB::ZLIB PNG::PNG JPEG::JPEG)
+                  ZLIB::ZLIB PNG::PNG JPEG::JPEG)
 target_include_directories(tensoreval_io SYSTEM PRIVATE
-                           ${TENSOREVAL_MINIZIP_INCLUDE} ${TENSOREVAL_PROTOZERO_INCLUDE})
+                           ${TENSOREVAL_PROTOZERO_INCLUDE})
 tensoreval_module(report report tensoreval_tensor PNG::PNG)
 include(report/html/Embed.cmake)
 tensoreval_module(engine engine tensoreval_io tensoreval_cpu)
