@@ -4,8 +4,8 @@
 #include <unordered_set>
 
 #include "lib/base/fail.h"
-#include "lib/base/limits.h"
 #include "lib/base/parse.h"
+#include "lib/io/declared.h"
 #include "lib/io/input.h"
 
 namespace tensoreval {
@@ -55,31 +55,19 @@ const Format& format_named(std::string_view name) {
 }
 
 void check_stored_tensor(const StoredTensor& stored) {
-  const auto label = [&] {
-    return stored.name.empty() ? *stored.path : *stored.path + ":" + stored.name;
-  };
-  if (std::ssize(stored.name) > limits::kNameBytes) {
-    fail("{}: a tensor's name of {} bytes is past the limit of {}", *stored.path,
-         stored.name.size(), limits::kNameBytes);
-  }
   const Tensor& tensor = stored.tensor;
-  try {
-    element_count(tensor.shape);
-  } catch (const Error& error) {
-    fail("{}: {}", label(), error.what());
-  }
+  check_name_size(*stored.path, stored.name.size());
+  declared_count(*stored.path, stored.name, tensor.shape);
   if (stored.unreadable.empty() && !tensor.is_in_bounds()) {
     fail("{}: is cut short or damaged: the values of {} {} do not fit in the {} bytes that it has",
-         label(), name_of(tensor.dtype), shape_text(tensor.shape), tensor.source->size());
+         stored.name.empty() ? *stored.path : *stored.path + ":" + stored.name,
+         name_of(tensor.dtype), shape_text(tensor.shape), tensor.source->size());
   }
 }
 
 Contents checked(Contents contents, const Format& format, const InputFile& file) {
   if (contents.format.empty()) contents.format = format.name;
-  if (std::ssize(contents.tensors) > limits::kTensors) {
-    fail("{}: {} tensors are past the limit of {}", file.path, contents.tensors.size(),
-         limits::kTensors);
-  }
+  check_tensor_count(file.path, contents.tensors.size());
   const auto path = std::make_shared<const std::string>(file.path);
   for (StoredTensor& stored : contents.tensors) {
     if (!stored.path) stored.path = path;

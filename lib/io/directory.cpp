@@ -10,6 +10,7 @@
 #include "lib/base/fail.h"
 #include "lib/base/limits.h"
 #include "lib/base/parse.h"
+#include "lib/io/declared.h"
 #include "lib/io/descriptor.h"
 #include "lib/io/detect.h"
 #include "lib/io/input.h"
@@ -99,9 +100,7 @@ class FolderWalk {
     if (visited_ > limits::kTensors) {
       fail("{}: holds more files than the limit of {}", root_, limits::kTensors);
     }
-    if (std::ssize(ancestors_) > limits::kNesting) {
-      fail("{}: its folders nest deeper than the limit of {}", root_, limits::kNesting);
-    }
+    check_nesting(root_, ancestors_.size());
     ancestors_.push_back(status);
     for (const FolderEntry& entry : entries) visit_entry(folder + entry.name, entry);
     ancestors_.pop_back();
@@ -205,9 +204,7 @@ Contents read_directory(const std::string& path, const ReadOptions& options) {
   contents.tensors.reserve(walk.files.size());
   for (const FoundFile& file : walk.files) {
     add_file(root + file.relative, file.name(), options, contents);
-    if (std::ssize(contents.tensors) > limits::kTensors) {
-      fail("{}: holds more tensors than the limit of {}", path, limits::kTensors);
-    }
+    check_tensor_count(path, contents.tensors.size());
   }
   if (contents.tensors.empty()) fail("{}: holds no tensor files", path);
   require_unique_names(path, contents);

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "lib/base/fail.h"
+#include "lib/io/declared.h"
 #include "lib/io/input.h"
 #include "lib/tensor/dtype.h"
 
@@ -58,11 +59,7 @@ Contents read_idx(const InputFile& file, const ReadOptions& /*options*/) {
   constexpr std::int64_t kLongestHeader = 4 + 4 * 255;
   const auto header = parse_idx_header(read_bytes(*file.source, 0, kLongestHeader));
   if (!header) fail("{}: is not an IDX file; --format names another format", file.path);
-  try {
-    element_count(header->shape);
-  } catch (const Error& error) {
-    fail("{}: {}", file.path, error.what());
-  }
+  declared_count(file.path, "", header->shape);
   if (header->file_size != static_cast<double>(file.source->size())) {
     fail("{}: is cut short or damaged: {} {} makes a file of {:.0f} bytes, but it has {}",
          file.path, name_of(header->dtype), shape_text(header->shape), header->file_size,

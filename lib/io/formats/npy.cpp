@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "lib/base/fail.h"
-#include "lib/base/limits.h"
 #include "lib/base/parse.h"
+#include "lib/io/declared.h"
 #include "lib/io/input.h"
 #include "lib/tensor/dtype.h"
 
@@ -99,10 +99,8 @@ class NpyDictionary {
       const std::string_view digits = rest_.substr(0, rest_.find_first_not_of("0123456789"));
       const std::optional<std::int64_t> extent = to_integer(digits);
       if (!extent) refuse("its shape is not a tuple of counts");
-      if (std::ssize(shape) == limits::kRank) {
-        fail("{}: its shape is past the limit of {} axes", label_, limits::kRank);
-      }
       shape.push_back(*extent);
+      check_rank(label_, shape.size());
       rest_.remove_prefix(digits.size());
       take("L");
       if (!take(",") && !rest_.starts_with(')')) refuse("its shape is not a tuple of counts");
@@ -207,9 +205,7 @@ std::int64_t npy_header_size(std::string_view head, const std::string& label) {
   std::int64_t length = 0;
   for (std::size_t at = prefix; at-- > 8;)
     length = length * 256 + static_cast<std::uint8_t>(head[at]);
-  if (length > limits::kHeaderBytes) {
-    fail("{}: a header of {} bytes is past the limit of {}", label, length, limits::kHeaderBytes);
-  }
+  check_header_size(label, length);
   return static_cast<std::int64_t>(prefix) + length;
 }
 

@@ -5,6 +5,7 @@
 #include "lib/base/fail.h"
 #include "lib/base/limits.h"
 #include "lib/base/parse.h"
+#include "lib/io/declared.h"
 #include "lib/io/formats/text_rows.h"
 
 namespace tensoreval {
@@ -20,14 +21,14 @@ class TextParser {
 
   Contents parse() {
     std::optional<TextLine> line = skip_headings();
-    const bool has_names = name_end(without_comment(line->text)).has_value();
+    const bool has_names = !heading_.has_index && name_end(without_comment(line->text)).has_value();
     for (; line; line = next_line()) has_names ? read_named_row(*line) : read_row(*line);
     Contents contents = has_names ? named_tensors() : matrix();
     if (comments_ > 0) {
       skipped_.push_back(comments_ == 1
                              ? fmt::format("{}: line {}, a comment", path_, first_comment_)
-                             : fmt::format("{}: {} comment lines, from line {} on", path_, comments_,
-                                           first_comment_));
+                             : fmt::format("{}: {} comment lines, from line {} on", path_,
+                                           comments_, first_comment_));
     }
     contents.skipped = std::move(skipped_);
     return contents;
@@ -75,15 +76,17 @@ class TextParser {
       const bool is_forced = header_ == true && count == 0;
       const bool is_indexed = heading.has_index && (heading.is_counting || heading.is_words);
       if (!is_forced && !is_indexed && (!heading.is_words || name_end(text))) {
-        if (heading.is_counting && heading.cells != heading_.cells) counting_line_ = trim(text).substr(0, 100);
+        if (heading.is_counting && heading.cells != heading_.cells)
+          counting_line_ = trim(text).substr(0, 100);
         return *line;
       }
       heading_ = heading;
       if (line->is_partial) heading_.cells = 0;
       if (count == 0) {
-        no_numbers = fmt::format("{}: line {}, cell 1: '{:.40}' is not a number, and no line of "
-                                 "numbers follows",
-                                 path_, line->number, TextCells(text, separator_of(text)).next());
+        no_numbers = fmt::format(
+            "{}: line {}, cell 1: '{:.40}' is not a number, and no line of "
+            "numbers follows",
+            path_, line->number, TextCells(text, separator_of(text)).next());
       }
       note_skipped(line->number, trim(text));
       skip_rest(*line);
@@ -112,13 +115,13 @@ class TextParser {
     const std::size_t colon = without_comment(line.text).rfind(':');
     const std::string_view name = trim(line.text.substr(0, colon));
     if (colon == std::string_view::npos || name.empty()) {
-      fail("{}: line {} has no name, but other lines are name:v,v,v; a title needs a # in front, "
-           "or --header yes",
-           path_, line.number);
+      fail(
+          "{}: line {} has no name, but other lines are name:v,v,v; a title needs a # in front, "
+          "or --header yes",
+          path_, line.number);
     }
-    if (std::ssize(names_) == limits::kTensors) {
-      fail("{}: its lines are past the limit of {} tensors", path_, limits::kTensors);
-    }
+    check_tensor_count(path_, names_.size() + 1);
+    check_name_size(path_, name.size());
     names_.emplace_back(name);
     line.text.remove_prefix(colon + 1);
     counts_.push_back(trim(line.text).empty() && !line.is_partial ? 0 : rows_.read(line, false));
@@ -155,8 +158,8 @@ class TextParser {
     }
     if (heading_.has_index) skipped_.push_back(path_ + ": the first column, an index");
     const bool is_matrix = raggedness_.empty() && row_count_ > 1 && width_ > 1;
-    Contents contents =
-        lone_tensor(is_matrix ? reshaped(values, {row_count_, width_}) : values, Described::as_text);
+    Contents contents = lone_tensor(is_matrix ? reshaped(values, {row_count_, width_}) : values,
+                                    Described::as_text);
     contents.tensors[0].unreadable = std::move(raggedness_);
     contents.tensors[0].lines = std::make_shared<TextLines>(TextLines{values, std::move(counts_)});
     return contents;

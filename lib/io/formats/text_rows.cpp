@@ -68,16 +68,19 @@ std::int64_t TextRows::read(TextLine line, bool has_index) {
 }
 
 bool TextRows::is_blank(std::string_view line) const {
-  const char* padding = separator_ == '\t' && line.find(' ') == std::string_view::npos ? " " : " \t";
+  const char* padding =
+      separator_ == '\t' && line.find(' ') == std::string_view::npos ? " " : " \t";
   return line.find_first_not_of(padding) == std::string_view::npos;
 }
 
 void TextRows::read_cells(std::string_view text, bool has_index) {
   TextCells cells(text, separator_);
   if (cells.done()) return;
-  const std::size_t index_length = has_index && place_.cell == 0 ? cells.next().size() : 0;
-  if (has_index && place_.cell == 0) place_.cell = 1;
-  if (separator_ != ',' && text.find('.', index_length) != std::string_view::npos) {
+  if (has_index && place_.cell == 0) {
+    cells.next();
+    ++place_.cell;
+  }
+  if (separator_ != ',' && cells.rest().find('.') != std::string_view::npos) {
     has_decimal_point_ = true;
   }
   while (!cells.done()) {
@@ -90,9 +93,10 @@ void TextRows::read_cells(std::string_view text, bool has_index) {
   }
   ended_with_separator_ = cells.ended_with_separator();
   if (has_decimal_point_ && has_decimal_comma_) {
-    fail("{}: line {}: the file has both decimal commas and points, which may group thousands; "
-         "save it with one decimal mark and no grouping",
-         path_, place_.line);
+    fail(
+        "{}: line {}: the file has both decimal commas and points, which may group thousands; "
+        "save it with one decimal mark and no grouping",
+        path_, place_.line);
   }
 }
 
@@ -102,7 +106,8 @@ void TextRows::read_cell(std::string_view cell) {
 
 bool TextRows::read_decimal_comma(std::string_view cell) {
   const std::size_t comma = cell.find(',');
-  if (comma == std::string_view::npos || comma + 1 == cell.size() || separator_ == ' ') return false;
+  if (comma == std::string_view::npos || comma + 1 == cell.size() || separator_ == ' ')
+    return false;
   std::string pointed(cell);
   pointed[comma] = '.';
   if (values_.add_leading(pointed, kNoSeparator) == 0) return false;

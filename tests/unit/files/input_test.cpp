@@ -1,0 +1,107 @@
+#include "lib/io/input.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <thread>
+
+#include "tests/unit/files/opening.h"
+
+namespace tensoreval::testing {
+namespace {
+
+std::ptrdiff_t open_descriptor_count() {
+  return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
+}
+
+TEST_CASE("A file that changes after it was named is an error") {
+  const Scratch scratch;
+  const std::string path = scratch.path("a");
+  scratch.write("a", "12345678");
+  const SourcePtr source = file_source(path);
+  const auto read_error = [&] { return error_of([&] { read_bytes(*source, 0, 8); }); };
+
+  SECTION("cut short while open") {
+    CHECK(read_bytes(*source, 2, 2) == "34");
+    std::filesystem::resize_file(path, 5);
+    CHECK(read_error() == path + ": the file shrank while it was being read");
+  }
+  SECTION("rewritten while open") {
+    CHECK(read_bytes(*source, 2, 2) == "34");
+    scratch.write("a", "abcdefghi");
+    CHECK(contains(read_error(), "changed"));
+  }
+  SECTION("replaced") {
+    scratch.write("b", "abcdefgh");
+    std::filesystem::rename(scratch.path("b"), path);
+    CHECK(contains(read_error(), "was replaced"));
+  }
+  SECTION("removed") {
+    std::filesystem::remove(path);
+    CHECK(contains(read_error(), "no such file"));
+  }
+}
+
+TEST_CASE("Any number of open readers share a few descriptors, from any thread") {
+  constexpr int kFiles = 300;
+  const Scratch scratch;
+  const std::ptrdiff_t before = open_descriptor_count();
+  std::vector<std::shared_ptr<const Reader>> readers;
+  for (int i = 0; i < kFiles; ++i) {
+    scratch.write(std::to_string(i), bytes_of<int>({i}));
+    readers.push_back(file_source(scratch.path(std::to_string(i)))->open());
+  }
+  const auto sum_into = [&](int& sum) {
+    for (const auto& reader : readers) {
+      int value = 0;
+      reader->read(0, std::as_writable_bytes(std::span(&value, 1)));
+      sum += value;
+    }
+  };
+  int mine = 0;
+  int theirs = 0;
+  std::thread other(sum_into, std::ref(theirs));
+  sum_into(mine);
+  other.join();
+  CHECK(mine == kFiles * (kFiles - 1) / 2);
+  CHECK(theirs == mine);
+  CHECK(open_descriptor_count() < before + 40);
+}
+
+TEST_CASE("Spools that fill in turns keep their own bytes, in one temporary file") {
+  const std::ptrdiff_t before = open_descriptor_count();
+  std::array<Spool, 3> spools;
+  std::array<std::string, 3> expected;
+  for (const std::size_t size : {1U, 700'000U, 0U, 500'000U, 3U, 70'000U, 1'500'000U, 9U}) {
+    for (std::size_t i = 0; i < spools.size(); ++i) {
+      const std::string piece = fmt::format("{:{}}", expected[i].size() + i, size + 1).substr(1);
+      spools[i].append(std::as_bytes(std::span(piece)));
+      expected[i] += piece;
+    }
+  }
+  CHECK(open_descriptor_count() == before + 1);
+  for (std::size_t i = 0; i < spools.size(); ++i) {
+    const SourcePtr source = spools[i].finish();
+    CHECK((read_bytes(*source, 0, source->size()) == expected[i]));
+    CHECK(read_bytes(*source, 1'199'990, 30) == expected[i].substr(1'199'990, 30));
+  }
+}
+
+TEST_CASE("An input is known under any name, and moves the fingerprint once") {
+  const Scratch scratch;
+  scratch.write("a", "1");
+  scratch.write("b", "1");
+  std::filesystem::create_hard_link(scratch.path("a"), scratch.path("hard"));
+  std::filesystem::create_symlink("a", scratch.path("soft"));
+  const std::uint64_t before = inputs_fingerprint();
+  file_source(scratch.path("a"));
+  const std::uint64_t after = inputs_fingerprint();
+  file_source(scratch.path("soft"));
+  CHECK(after != before);
+  CHECK(inputs_fingerprint() == after);
+  CHECK((is_input(scratch.path("hard")) && is_input(scratch.path("soft"))));
+  CHECK_FALSE(is_input(scratch.path("b")));
+}
+
+}  // namespace
+}  // namespace tensoreval::testing
