@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -67,6 +68,8 @@ struct ReadOptions {
   bool may_guess_text = true;
   /// Whether text starts with a header line; by default that is worked out.
   std::optional<bool> header;
+  /// Whether --skip names this file of a directory, which then need not be readable.
+  std::function<bool(const std::string& name)> is_skipped;
 };
 
 }  // namespace tensoreval

@@ -154,7 +154,15 @@ void sort_by_name(const std::string& root, std::vector<FoundFile>& files) {
 
 void add_file(const std::string& path, std::string_view name, const ReadOptions& options,
               Contents& all) {
-  Contents contents = read_file({path, file_source(path)}, options);
+  Contents contents;
+  try {
+    contents = read_file({path, file_source(path)}, options);
+  } catch (const Error& error) {
+    if (!options.is_skipped || !options.is_skipped(std::string(name))) {
+      fail("{} (--skip '{}' leaves the file out)", error.what(), name);
+    }
+    all.skipped.push_back(path + ": unreadable, and named by --skip");
+  }
   for (StoredTensor& stored : contents.tensors) {
     stored.name = contents.is_set ? fmt::format("{}:{}", name, stored.name) : std::string(name);
     all.tensors.push_back(std::move(stored));

@@ -164,6 +164,11 @@ SourcePtr spooled(const Descriptor& stream, const std::string& name) {
   }
 }
 
+/// Whether a file on standard input can be read in place, with nothing of it consumed yet.
+bool can_reopen_stdin() {
+  return ::lseek(STDIN_FILENO, 0, SEEK_CUR) == 0 && ::access("/dev/stdin", R_OK) == 0;
+}
+
 bool is_null_device(const struct stat& status) {
   struct stat null {};
   return ::stat("/dev/null", &null) == 0 && null.st_rdev == status.st_rdev;
@@ -200,8 +205,11 @@ SourcePtr file_source(const std::string& path) {
   if (S_ISDIR(status.st_mode)) fail("{}: is a directory, but a file is needed here", name);
   const FileVersion version = FileVersion::of(status);
   if (S_ISREG(status.st_mode)) opened_inputs().add(version);
-  if (is_stdin || !S_ISREG(status.st_mode)) return stream_source(path, name, status);
-  return reader_source(std::make_shared<FileReader>(path, version), version.size);
+  if (!S_ISREG(status.st_mode) || (is_stdin && !can_reopen_stdin())) {
+    return stream_source(path, name, status);
+  }
+  return reader_source(std::make_shared<FileReader>(is_stdin ? "/dev/stdin" : path, version),
+                       version.size);
 }
 
 std::string read_bytes(const Source& source, std::int64_t offset, std::int64_t count) {

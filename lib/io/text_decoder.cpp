@@ -51,6 +51,9 @@ bool TextDecoder::read_into(std::string& text) {
     text.resize(from);
     append_utf16(bytes, text);
   }
+  if (text.find('\0', from) != std::string::npos) {
+    fail("{}: holds binary data, not text; if it is a tensor, --format names its format", path_);
+  }
   unify_line_ends(text, from);
   return true;
 }
@@ -91,11 +94,7 @@ std::string read_text_file(const std::string& path) {
   }
   TextDecoder decoder(file);
   std::string text;
-  for (std::size_t checked = 0; decoder.read_into(text); checked = text.size()) {
-    if (text.find('\0', checked) != std::string::npos) {
-      fail("{}: holds binary data, but text is needed here", file.path);
-    }
-  }
+  while (decoder.read_into(text)) continue;
   return text;
 }
 

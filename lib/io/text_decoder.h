@@ -14,7 +14,7 @@ class TextDecoder {
  public:
   explicit TextDecoder(const InputFile& file);
 
-  /// Appends the next block to `text`; false at the end of the file.
+  /// Appends the next block to `text`; false at the end of the file. Throws Error for binary data.
   bool read_into(std::string& text);
 
  private:

@@ -7,6 +7,7 @@
 #include "lib/base/fail.h"
 #include "lib/io/open.h"
 #include "lib/jobs/raw_operand.h"
+#include "lib/jobs/selection.h"
 #include "lib/tensor/tensor_reader.h"
 
 namespace tensoreval {
@@ -125,12 +126,17 @@ std::optional<Layout> layout_after(Layout layout, int rank, const OperandOptions
 
 }  // namespace
 
-Contents open_stored(const OperandSpec& spec, const OperandOptions& common) {
+Contents open_stored(const OperandSpec& spec, const OperandOptions& common,
+                     const SetOptions& selection) {
+  const auto is_skipped = [&](const std::string& name) {
+    return matches_any(selection.skip, name);
+  };
   const OperandOptions& own = spec.own;
   return open_contents(spec.path,
                        {.format = own.format ? own.format : common.format,
                         .may_guess_text = !(own.dtype || own.shape || common.dtype || common.shape),
-                        .header = own.header ? own.header : common.header});
+                        .header = own.header ? own.header : common.header,
+                        .is_skipped = is_skipped});
 }
 
 OperandOptions options_in_force(const StoredTensor& stored, const OperandOptions& own,

@@ -63,7 +63,8 @@ OperandSet open_operand(const OperandSpec& spec, const SetOptions& selection,
 
 /// The steps of open_operand(), for a command that has more to say about its operands.
 ///@{
-Contents open_stored(const OperandSpec& spec, const OperandOptions& common);
+Contents open_stored(const OperandSpec& spec, const OperandOptions& common,
+                     const SetOptions& selection = {});
 
 /// The options in force for one tensor: its own, else the common ones. `all_described` says that
 /// no operand of the command is raw, so the common --dtype and --shape are not passed over.

@@ -11,7 +11,7 @@ namespace tensoreval {
 
 OperandSet open_operand(const OperandSpec& spec, const SetOptions& selection,
                         const std::vector<Region>& regions) {
-  Contents contents = open_stored(spec, {});
+  Contents contents = open_stored(spec, {}, selection);
   if (contents.tensors.empty()) fail("{}: it holds no tensors", spec.path);
   OperandSet set;
   set.is_set = contents.is_set;

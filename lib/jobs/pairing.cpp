@@ -63,8 +63,10 @@ bool regions_agree(const Operand& golden, const Operand& test) {
 }  // namespace
 
 Pairing::Pairing(const PairingOptions& options, const PairOptions& reading)
-    : golden_(open_stored({"golden", options.golden_path, reading.golden}, reading.common)),
-      test_(open_stored({"test", options.test_path, reading.test}, reading.common)) {
+    : golden_(open_stored({"golden", options.golden_path, reading.golden}, reading.common,
+                          options.selection)),
+      test_(open_stored({"test", options.test_path, reading.test}, reading.common,
+                        options.selection)) {
   if (golden_.tensors.empty()) fail("{}: it holds no tensors", options.golden_path);
   if (test_.tensors.empty()) fail("{}: it holds no tensors", options.test_path);
   skipped_ = std::move(golden_.skipped);

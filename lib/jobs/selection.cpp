@@ -15,11 +15,6 @@
 namespace tensoreval {
 namespace {
 
-bool matches_any(const std::vector<std::string>& globs, const std::string& name) {
-  return std::any_of(globs.begin(), globs.end(),
-                     [&](const std::string& glob) { return matches_glob(glob, name); });
-}
-
 /// A line as an editor or a spreadsheet saved it, without its padding or quotes.
 std::string_view bare_name(std::string_view line) {
   line = trim(line);
@@ -52,6 +47,11 @@ std::vector<std::int64_t> ranks_in_order_file(const std::vector<std::string>& na
 
 bool matches_glob(const std::string& glob, const std::string& name) {
   return glob == name || fnmatch(glob.c_str(), name.c_str(), 0) == 0;
+}
+
+bool matches_any(const std::vector<std::string>& globs, const std::string& name) {
+  return std::any_of(globs.begin(), globs.end(),
+                     [&](const std::string& glob) { return matches_glob(glob, name); });
 }
 
 std::vector<std::int64_t> select_names(const std::vector<std::string>& names,

@@ -11,6 +11,7 @@ namespace tensoreval {
 
 /// A shell pattern, in which * also crosses dots and slashes. A name always matches itself.
 bool matches_glob(const std::string& glob, const std::string& name);
+bool matches_any(const std::vector<std::string>& globs, const std::string& name);
 
 /// The positions of the names that are chosen, in the order to report them. Names in the order
 /// file that no tensor has are added to `skipped`. Throws Error when nothing is left, and for an

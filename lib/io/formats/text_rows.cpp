@@ -1,7 +1,5 @@
 #include "lib/io/formats/text_rows.h"
 
-#include <algorithm>
-
 #include "lib/base/fail.h"
 #include "lib/base/parse.h"
 
@@ -52,7 +50,9 @@ std::int64_t TextRows::read(TextLine line, bool has_index) {
       break;
     }
     const std::size_t last = separator_ == ' ' ? text.find_last_of(" \t") : text.rfind(separator_);
-    if (last == std::string_view::npos) refuse_cell(text);
+    if (last == std::string_view::npos) {
+      refuse({line.number, place_.cell + 1}, "it is too long to be a number");
+    }
     read_cells(text.substr(0, last + 1), has_index);
     lines_.put_back(text.size() - last - 1);
   }
@@ -143,9 +143,6 @@ Tensor TextRows::finish() {
 
 void TextRows::refuse_cell(std::string_view cell) const {
   if (cell.empty()) refuse(place_, "the cell is empty; write nan for a missing value");
-  if (cell.find('\0') != std::string_view::npos) {
-    refuse(place_, "it holds binary data, not text; --format names another format, such as raw");
-  }
   std::string_view remedy;
   if (is_placeholder(cell)) {
     remedy = "; write nan for a missing value, and 1 and 0 for true and false";
@@ -158,7 +155,7 @@ void TextRows::refuse_cell(std::string_view cell) const {
 }
 
 void TextRows::refuse(const Place& place, std::string_view cause) const {
-  fail("{}: line {}, cell {}: {}", path_, place.line, std::max<std::int64_t>(place.cell, 1), cause);
+  fail("{}: line {}, cell {}: {}", path_, place.line, place.cell, cause);
 }
 
 }  // namespace tensoreval
