@@ -21,6 +21,26 @@ struct Chunk {
   std::vector<std::int64_t> labels;
 };
 
+/// Calls use(row) for the rows that count.
+template <class Use>
+void for_each_row(const Chunk& chunk, const Use& use) {
+  for (std::int64_t row = 0; row < std::ssize(chunk.labels); ++row) {
+    if (chunk.labels[row] != kLeftOut) use(row);
+  }
+}
+
+std::vector<RankQuery> whole_row_queries(const Chunk& chunk, Values values, std::int64_t width) {
+  const bool is_wide_integer = values.is_plain_integer() && size_of(values.dtype) == 8;
+  std::vector<RankQuery> queries(chunk.labels.size());
+  for (std::int64_t row = 0; row < std::ssize(queries); ++row) {
+    const std::int64_t column = std::max<std::int64_t>(chunk.labels[row], 0);
+    const std::int64_t index = row * width + column;
+    queries[row] = {column, value_at(values, index),
+                    is_wide_integer ? stored_integer(values, index) : 0};
+  }
+  return queries;
+}
+
 /// Planned from an operand that has an axis of classes, if any has.
 RowPlan plan_rows(const ScoredRows& input, std::int64_t chunk_bytes) {
   const Tensor& scores = input.scores.values.tensor;
@@ -50,9 +70,12 @@ class ScoreReader {
 
   [[nodiscard]] RowStates states(const Chunk& chunk) const {
     if (scores_.is_predicted) return predicted_states(chunk);
+    // A segment may not hold the label's score, so long rows have theirs read first.
+    const std::vector<RankQuery> fetched =
+        plan_.segment_count() > 1 ? fetch_queries(chunk) : std::vector<RankQuery>();
     return plan_.join_segments(
         engine_, chunk.rows,
-        [&](const Box& box, RowBlock block) { return segment_states(chunk, box, block); },
+        [&](const Box& box, RowBlock block) { return segment_states(chunk, fetched, box, block); },
         [&](RowStates& states, const RowStates& later, std::int64_t column) {
           append(states, later, column);
         });
@@ -76,32 +99,23 @@ class ScoreReader {
   }
 
  private:
-  [[nodiscard]] std::vector<RankQuery> queries(const Chunk& chunk, const Box& box,
-                                               const Values& values) const {
-    const std::int64_t width = box.extent.back();
-    const bool is_wide_integer = values.is_plain_integer() && size_of(values.dtype) == 8;
+  [[nodiscard]] std::vector<RankQuery> fetch_queries(const Chunk& chunk) const {
     std::vector<RankQuery> queries(chunk.labels.size());
-    for (std::int64_t row = 0; row < std::ssize(queries); ++row) {
-      RankQuery& query = queries[row];
-      const std::int64_t label = std::max<std::int64_t>(chunk.labels[row], 0);
-      query.column = label - box.origin.back();
-      if (query.column >= 0 && query.column < width) {
-        query.score = value_at(values, row * width + query.column);
-        if (is_wide_integer) query.integer_score = stored_integer(values, row * width + query.column);
-      } else {
-        Shape index = chunk.rows.index_of(row);
-        index.push_back(label);
-        const Number score = reader_.at(index);
-        query.score = score.real();
-        if (is_wide_integer) query.integer_score = score.integer();
-      }
-    }
+    for_each_row(chunk, [&](std::int64_t row) {
+      Shape index = chunk.rows.index_of(row);
+      index.push_back(chunk.labels[row]);
+      const Number score = reader_.at(index);
+      queries[row] = {chunk.labels[row], score.real(), score.is_integer() ? score.integer() : 0};
+    });
     return queries;
   }
 
-  [[nodiscard]] RowStates segment_states(const Chunk& chunk, const Box& box, RowBlock block) const {
+  [[nodiscard]] RowStates segment_states(const Chunk& chunk, const std::vector<RankQuery>& fetched,
+                                         const Box& box, RowBlock block) const {
     const Values values = engine_.load(0, reader_, box);
-    RowStates states = {std::vector<RankState>(block.rows), queries(chunk, box, values)};
+    RowStates states = {std::vector<RankState>(block.rows), fetched};
+    for (RankQuery& query : states.queries) query.column -= box.origin.back();
+    if (fetched.empty()) states.queries = whole_row_queries(chunk, values, block.width);
     engine_.backend().rank_rows(values, block, states.queries.data(), states.ranks.data());
     if (inverse_temperature_) {
       states.softmax.resize(block.rows);
@@ -138,13 +152,15 @@ class ScoreReader {
   [[noreturn]] void refuse_prediction(double value, const std::string& row) const {
     const std::string& name = scores_.values.name;
     if (value != std::floor(value)) {
-      fail("{}: one value a row means predicted classes, but {} holds {}; give a score for every "
-           "class, and --classes if the file is flat",
-           name, row, value);
+      fail(
+          "{}: one value a row means predicted classes, but {} holds {}; give a score for every "
+          "class, and --classes if the file is flat",
+          name, row, value);
     }
-    fail("{}: {} predicts class {}, which is out of range; check --classes, or leave the row out "
-         "with --mask",
-         name, row, value);
+    fail(
+        "{}: {} predicts class {}, which is out of range; check --classes, or leave the row out "
+        "with --mask",
+        name, row, value);
   }
 
   Engine& engine_;
@@ -159,14 +175,6 @@ std::optional<double> softmax_needed(const AccuracyRule& rule) {
   if (rule.softmax.is_applied) return 0;
   if (rule.loss || rule.binary_loss) return rule.softmax.inverse_temperature;
   return rule.per_class ? std::optional(0.0) : std::nullopt;
-}
-
-/// Calls use(row) for the rows that count.
-template <class Use>
-void for_each_row(const Chunk& chunk, const Use& use) {
-  for (std::int64_t row = 0; row < std::ssize(chunk.labels); ++row) {
-    if (chunk.labels[row] != kLeftOut) use(row);
-  }
 }
 
 void require_probabilities(const Chunk& chunk, const RowStates& states, const std::string& name) {
@@ -250,7 +258,8 @@ class Pass {
     add_ranks(chunk, states, rule_.rank, totals);
     if (rule_.per_class) totals.confusions.add(chunk.labels, best_classes(states, rule_.rank));
     if (rule_.loss) totals.loss.add(loss_sums(chunk, states, rule_));
-    if (rule_.binary_loss) totals.binary_loss.add(scores_.binary_loss(chunk, states, rule_.softmax));
+    if (rule_.binary_loss)
+      totals.binary_loss.add(scores_.binary_loss(chunk, states, rule_.softmax));
     if (baseline_) {
       add_flips(chunk, states, baseline_->states(chunk), rule_.rank, input_.scores.rows(), totals);
     }

@@ -6,17 +6,32 @@
 namespace tensoreval {
 namespace {
 
+/// Whether some other axis moves through the source in smaller steps than the last, as in NCHW.
+bool has_scattered_rows(const Tensor* tensor) {
+  for (int axis = 0; axis < tensor->rank(); ++axis) {
+    if (tensor->shape[axis] > 1 && tensor->shape.back() > 1 &&
+        std::abs(tensor->strides[axis]) < std::abs(tensor->strides.back())) {
+      return true;
+    }
+  }
+  return false;
+}
+
 Shape row_chunk_step(std::initializer_list<const Tensor*> tensors, std::int64_t chunk_bytes) {
-  // A row's states are larger than a short row itself, and should stay in the cache with it.
-  constexpr std::int64_t kStateBytes = 128;
-  constexpr std::int64_t kLongestRowChunks = 4;
   const Tensor& first = **tensors.begin();
   const std::int64_t element_bytes = size_of(first.dtype);
-  const std::int64_t row_bytes = first.shape.back() * element_bytes;
+  std::int64_t longest_segment = 4 * chunk_bytes / element_bytes;
+  if (std::any_of(tensors.begin(), tensors.end(), has_scattered_rows)) {
+    // Each column is then a read of its own, which only many rows at once make long enough.
+    longest_segment = 512;
+    chunk_bytes = std::max<std::int64_t>(chunk_bytes, 1 << 20);
+  }
   Shape least(first.shape.size(), 1);
-  least.back() = std::min(first.shape.back(), kLongestRowChunks * chunk_bytes / element_bytes);
-  const std::int64_t bytes = chunk_bytes / kStateBytes * std::min(row_bytes, kStateBytes);
-  return plan_chunks(tensors, bytes, least).step();
+  least.back() = std::min(first.shape.back(), longest_segment);
+  // A row's states are larger than a short row itself, and should stay in the cache with it.
+  constexpr std::int64_t kStateBytes = 128;
+  const std::int64_t row_bytes = std::min(least.back() * element_bytes, kStateBytes);
+  return plan_chunks(tensors, chunk_bytes / kStateBytes * row_bytes, least).step();
 }
 
 SoftmaxState moved_to(SoftmaxState segment, std::int64_t column) {

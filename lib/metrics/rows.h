@@ -2,6 +2,7 @@
 // segments.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <initializer_list>
 #include <vector>
@@ -39,12 +40,14 @@ class RowPlan {
       const Box box = segment(rows, index);
       return kernel(box, RowBlock{rows.count(), box.extent.back()});
     };
-    if (segment_count() == 1) return run(0);
-    std::vector<decltype(run(0))> parts(segment_count());
-    engine.for_each(segment_count(), [&](std::int64_t index) { parts[index] = run(index); });
-    auto states = std::move(parts[0]);
-    for (std::int64_t index = 1; index < segment_count(); ++index) {
-      append(states, parts[index], index * step_);
+    auto states = run(0);
+    constexpr std::int64_t kAtOnce = 32;
+    for (std::int64_t first = 1; first < segment_count(); first += kAtOnce) {
+      std::vector<decltype(states)> parts(std::min(kAtOnce, segment_count() - first));
+      engine.for_each(std::ssize(parts), [&](std::int64_t i) { parts[i] = run(first + i); });
+      for (std::int64_t i = 0; i < std::ssize(parts); ++i) {
+        append(states, parts[i], (first + i) * step_);
+      }
     }
     return states;
   }

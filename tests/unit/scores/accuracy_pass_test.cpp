@@ -70,6 +70,12 @@ TEST_CASE("rows longer than a chunk rank their label across segments") {
   check_against_reference(make_tensor(DType::i64, {2, kWidth}, scores), {5, 69'000}, 1);
 }
 
+TEST_CASE("many classes in planes are ranked a few hundred at a time") {
+  const Shape planes = {17'000, 20};
+  const Tensor scores = make_tensor(DType::f32, planes, normal_values(element_count(planes), 4));
+  check_against_reference(permuted(scores, {1, 0}), random_labels(20, 17'000, 5), 8000);
+}
+
 TEST_CASE("unrelated scores are never blamed on a label offset") {
   Engine engine;
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
