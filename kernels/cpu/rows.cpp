@@ -13,10 +13,11 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "kernels/cpu/exp-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace tensoreval::cpu::HWY_NAMESPACE {
 namespace {
-namespace hn = hwy::HWY_NAMESPACE;
 
 /// Rows are decoded in pieces of at most this many elements.
 constexpr std::int64_t kPiece = 1024;
@@ -214,31 +215,6 @@ void find_extremes(const Values& scores, RowBlock block, Found found) {
   };
   scores.is_narrow() ? scan(RowDecoder<float>(scores, block))
                      : scan(RowDecoder<double>(scores, block));
-}
-
-constexpr hn::ScalableTag<double> kDoubles;
-using Doubles = hn::Vec<hn::ScalableTag<double>>;
-
-/// exp(x) within 3e-13 for x <= 0; exactly 1 at 0, and 0 where the result would be subnormal.
-/// Highway's Exp spends twice the time on a range and on last bits that a softmax has no use for.
-HWY_INLINE Doubles exp_nonpositive(Doubles x) {
-  // Adding this rounds to an integer, and leaves that and the exponent's bias in the lowest bits.
-  const Doubles rounder = hn::Set(kDoubles, 0x1.8p52 + 1023);
-  const Doubles rounded = hn::MulAdd(x, hn::Set(kDoubles, M_LOG2E), rounder);
-  const Doubles rest = hn::NegMulAdd(hn::Sub(rounded, rounder), hn::Set(kDoubles, M_LN2), x);
-  const Doubles square = hn::Mul(rest, rest);
-  const auto terms = [&](double even_factorial, double odd_factorial) HWY_ATTR {
-    return hn::MulAdd(rest, hn::Set(kDoubles, 1 / odd_factorial),
-                      hn::Set(kDoubles, 1 / even_factorial));
-  };
-  Doubles series = hn::MulAdd(hn::Set(kDoubles, 1.0 / 3628800), square, terms(40320, 362880));
-  series = hn::MulAdd(series, square, terms(720, 5040));
-  series = hn::MulAdd(series, square, terms(24, 120));
-  series = hn::MulAdd(series, square, terms(2, 6));
-  series = hn::MulAdd(series, square, terms(1, 1));
-  const hn::RebindToUnsigned<hn::ScalableTag<double>> du;
-  const Doubles power = hn::BitCast(kDoubles, hn::ShiftLeft<52>(hn::BitCast(du, rounded)));
-  return hn::IfThenElseZero(hn::Gt(x, hn::Set(kDoubles, -708)), hn::Mul(series, power));
 }
 
 /// Sums are formed whatever a row holds, and dropped here when its maximum is not finite.

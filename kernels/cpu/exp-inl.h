@@ -1,0 +1,45 @@
+// The exponential of a softmax. Compiled once for each target, hence the guard that toggles.
+#if defined(TENSOREVAL_EXP_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef TENSOREVAL_EXP_INL_H
+#undef TENSOREVAL_EXP_INL_H
+#else
+#define TENSOREVAL_EXP_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <cmath>
+
+HWY_BEFORE_NAMESPACE();
+namespace tensoreval::cpu::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr hn::ScalableTag<double> kDoubles;
+using Doubles = hn::Vec<hn::ScalableTag<double>>;
+
+/// exp(x) within 3e-13 for x <= 0; exactly 1 at 0, and 0 where the result would be subnormal.
+/// Highway's Exp spends twice the time on a range and on last bits that a softmax has no use for.
+HWY_INLINE Doubles exp_nonpositive(Doubles x) {
+  // Adding this rounds to an integer, and leaves that and the exponent's bias in the lowest bits.
+  const Doubles rounder = hn::Set(kDoubles, 0x1.8p52 + 1023);
+  const Doubles rounded = hn::MulAdd(x, hn::Set(kDoubles, M_LOG2E), rounder);
+  const Doubles rest = hn::NegMulAdd(hn::Sub(rounded, rounder), hn::Set(kDoubles, M_LN2), x);
+  const Doubles square = hn::Mul(rest, rest);
+  const auto terms = [&](double even_factorial, double odd_factorial) HWY_ATTR {
+    return hn::MulAdd(rest, hn::Set(kDoubles, 1 / odd_factorial),
+                      hn::Set(kDoubles, 1 / even_factorial));
+  };
+  Doubles series = hn::MulAdd(hn::Set(kDoubles, 1.0 / 3628800), square, terms(40320, 362880));
+  series = hn::MulAdd(series, square, terms(720, 5040));
+  series = hn::MulAdd(series, square, terms(24, 120));
+  series = hn::MulAdd(series, square, terms(2, 6));
+  series = hn::MulAdd(series, square, terms(1, 1));
+  const hn::RebindToUnsigned<hn::ScalableTag<double>> du;
+  const Doubles power = hn::BitCast(kDoubles, hn::ShiftLeft<52>(hn::BitCast(du, rounded)));
+  return hn::IfThenElseZero(hn::Gt(x, hn::Set(kDoubles, -708)), hn::Mul(series, power));
+}
+
+}  // namespace tensoreval::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
