@@ -156,7 +156,7 @@ void add_file(const std::string& path, std::string_view name, const ReadOptions&
               Contents& all) {
   Contents contents;
   try {
-    contents = read_file({path, file_source(path)}, options);
+    contents = read_file({path, regular_file_source(path)}, options);
   } catch (const Error& error) {
     if (!options.is_skipped || !options.is_skipped(std::string(name))) {
       fail("{} (--skip '{}' leaves the file out)", error.what(), name);
@@ -220,8 +220,12 @@ Contents read_directory(const std::string& path, const ReadOptions& options) {
 }
 
 bool natural_less(std::string_view left, std::string_view right) {
-  std::string_view a = left;
-  std::string_view b = right;
+  // Names share long prefixes, which need no closer look up to the number in which they part.
+  std::size_t same =
+      std::mismatch(left.begin(), left.end(), right.begin(), right.end()).first - left.begin();
+  while (same > 0 && is_decimal_digit(left[same - 1])) --same;
+  std::string_view a = left.substr(same);
+  std::string_view b = right.substr(same);
   while (!a.empty() && !b.empty()) {
     if (is_decimal_digit(a.front()) && is_decimal_digit(b.front())) {
       const std::string_view first = take_number(a);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <deque>
 #include <map>
@@ -73,7 +74,7 @@ OpenedInputs& opened_inputs() {
 /// them may exist, and a container's tensors share one however they come and go.
 class RecentFiles {
  public:
-  std::shared_ptr<const Descriptor> open(const std::string& path) {
+  Descriptor open(const std::string& path) {
     // A FIFO put in the file's place must not block.
     constexpr int kFlags = O_RDONLY | O_NONBLOCK;
     Descriptor opened = Descriptor::open(path, kFlags);
@@ -82,6 +83,10 @@ class RecentFiles {
       opened = Descriptor::open(path, kFlags);
     }
     if (!opened.is_open()) fail_with_errno(path, "open it");
+    return opened;
+  }
+
+  std::shared_ptr<const Descriptor> keep(Descriptor opened) {
     keep_at_most(capacity_ - 1);
     const std::lock_guard lock(mutex_);
     return files_.emplace_back(std::make_shared<const Descriptor>(std::move(opened)));
@@ -106,10 +111,28 @@ class RecentFiles {
   std::size_t capacity_ = affordable();
 };
 
+RecentFiles& recent_files() {
+  static RecentFiles files;
+  return files;
+}
+
+FileVersion version_of(const Descriptor& file, const std::string& path) {
+  struct stat status {};
+  if (::fstat(file.number(), &status) != 0) fail_with_errno(path, "read it");
+  return FileVersion::of(status);
+}
+
+void read_exactly(const Descriptor& file, const std::string& path, std::int64_t offset,
+                  std::span<std::byte> out) {
+  const std::int64_t count = file.read_at(offset, out);
+  if (count < 0) fail_with_errno(path, "read it");
+  if (count < std::ssize(out)) fail("{}: the file shrank while it was being read", path);
+}
+
 class FileReader final : public Reader {
  public:
-  FileReader(std::string path, const FileVersion& version)
-      : path_(std::move(path)), version_(version) {}
+  FileReader(std::string path, const FileVersion& version, Descriptor file)
+      : path_(std::move(path)), version_(version), file_(recent_files().keep(std::move(file))) {}
 
   void read(std::int64_t offset, std::span<std::byte> out) const override {
     if (offset < 0 || offset > version_.size - std::ssize(out)) {
@@ -117,20 +140,17 @@ class FileReader final : public Reader {
            version_.size, out.size(), offset);
     }
     const std::shared_ptr<const Descriptor> file = descriptor();
-    const std::int64_t count = file->read_at(offset, out);
-    if (count < 0) fail_with_errno(path_, "read it");
-    if (count < std::ssize(out)) fail("{}: the file shrank while it was being read", path_);
+    read_exactly(*file, path_, offset, out);
     // A file that was rewritten in place would otherwise give a mixture of two versions.
-    if (offset + count == version_.size) require_unchanged(*file);
+    if (offset + std::ssize(out) == version_.size) require_unchanged(*file);
   }
 
  private:
   std::shared_ptr<const Descriptor> descriptor() const {
-    static RecentFiles recent;
     const std::lock_guard lock(mutex_);
     std::shared_ptr<const Descriptor> file = file_.lock();
     if (!file) {
-      file = recent.open(path_);
+      file = recent_files().keep(recent_files().open(path_));
       require_unchanged(*file);
       file_ = file;
     }
@@ -138,13 +158,12 @@ class FileReader final : public Reader {
   }
 
   void require_unchanged(const Descriptor& file) const {
-    struct stat status {};
-    if (::fstat(file.number(), &status) != 0) fail_with_errno(path_, "read it");
-    if (FileVersion::of(status) == version_) return;
+    const FileVersion now = version_of(file, path_);
+    if (now == version_) return;
     fail("{}: the file {} while it was being read", path_,
-         status.st_ino != version_.inode  ? "was replaced"
-         : status.st_size < version_.size ? "shrank"
-                                          : "changed");
+         now.inode != version_.inode ? "was replaced"
+         : now.size < version_.size  ? "shrank"
+                                     : "changed");
   }
 
   std::string path_;
@@ -152,6 +171,12 @@ class FileReader final : public Reader {
   mutable std::mutex mutex_;
   mutable std::weak_ptr<const Descriptor> file_;
 };
+
+/// Opening a tiny file a second time costs more than its bytes, so they stay in memory.
+bool is_worth_keeping(std::int64_t size) {
+  static std::atomic<std::int64_t> allowance{std::int64_t{32} << 20};
+  return size <= 2048 && (allowance -= size) >= 0;
+}
 
 SourcePtr spooled(const Descriptor& stream, const std::string& name) {
   Spool spool;
@@ -203,13 +228,23 @@ SourcePtr file_source(const std::string& path) {
     fail_with_errno(name, "open it");
   }
   if (S_ISDIR(status.st_mode)) fail("{}: is a directory, but a file is needed here", name);
-  const FileVersion version = FileVersion::of(status);
-  if (S_ISREG(status.st_mode)) opened_inputs().add(version);
-  if (!S_ISREG(status.st_mode) || (is_stdin && !can_reopen_stdin())) {
-    return stream_source(path, name, status);
+  if (!S_ISREG(status.st_mode)) return stream_source(path, name, status);
+  if (!is_stdin) return regular_file_source(path);
+  opened_inputs().add(FileVersion::of(status));
+  return can_reopen_stdin() ? regular_file_source("/dev/stdin") : stream_source(path, name, status);
+}
+
+SourcePtr regular_file_source(const std::string& path) {
+  Descriptor file = recent_files().open(path);
+  const FileVersion version = version_of(file, path);
+  opened_inputs().add(version);
+  if (!is_worth_keeping(version.size)) {
+    return reader_source(std::make_shared<FileReader>(path, version, std::move(file)),
+                         version.size);
   }
-  return reader_source(std::make_shared<FileReader>(is_stdin ? "/dev/stdin" : path, version),
-                       version.size);
+  std::vector<std::byte> bytes(version.size);
+  read_exactly(file, path, 0, bytes);
+  return memory_source(std::move(bytes));
 }
 
 std::string read_bytes(const Source& source, std::int64_t offset, std::int64_t count) {

@@ -9,9 +9,11 @@
 
 namespace tensoreval {
 
-/// A regular file opens lazily, and reading it fails if it was replaced or cut short meanwhile.
-/// `-`, a pipe or a device is spooled now, once per process however often it is named.
+/// A regular file is read on demand and holds no descriptor of its own; reading it fails if it was
+/// replaced or cut short meanwhile. `-` or a pipe is spooled now, once however often it is named.
 SourcePtr file_source(const std::string& path);
+/// The same, and quicker, for a path that is known to be a regular file.
+SourcePtr regular_file_source(const std::string& path);
 
 /// Up to `count` bytes from `offset` on; fewer where the source ends.
 std::string read_bytes(const Source& source, std::int64_t offset, std::int64_t count);

@@ -14,29 +14,35 @@ std::ptrdiff_t open_descriptor_count() {
   return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
 }
 
+/// Too large to be kept in memory when it is opened.
+constexpr std::size_t kLazyBytes = 5000;
+
 TEST_CASE("A file that changes after it was named is an error") {
   const Scratch scratch;
   const std::string path = scratch.path("a");
-  scratch.write("a", "12345678");
+  scratch.write("a", std::string(kLazyBytes, 'a'));
+  scratch.write("b", std::string(kLazyBytes, 'b'));
   const SourcePtr source = file_source(path);
-  const auto read_error = [&] { return error_of([&] { read_bytes(*source, 0, 8); }); };
+  const auto read_error = [&] { return error_of([&] { read_bytes(*source, 0, kLazyBytes); }); };
+  const auto push_out_its_descriptor = [&] {
+    for (int i = 0; i < 64; ++i) file_source(scratch.path("b"));
+  };
 
-  SECTION("cut short while open") {
-    CHECK(read_bytes(*source, 2, 2) == "34");
+  SECTION("cut short") {
     std::filesystem::resize_file(path, 5);
     CHECK(read_error() == path + ": the file shrank while it was being read");
   }
-  SECTION("rewritten while open") {
-    CHECK(read_bytes(*source, 2, 2) == "34");
-    scratch.write("a", "abcdefghi");
+  SECTION("rewritten") {
+    scratch.write("a", std::string(kLazyBytes + 1, 'b'));
     CHECK(contains(read_error(), "changed"));
   }
   SECTION("replaced") {
-    scratch.write("b", "abcdefgh");
+    push_out_its_descriptor();
     std::filesystem::rename(scratch.path("b"), path);
     CHECK(contains(read_error(), "was replaced"));
   }
   SECTION("removed") {
+    push_out_its_descriptor();
     std::filesystem::remove(path);
     CHECK(contains(read_error(), "no such file"));
   }
@@ -48,7 +54,7 @@ TEST_CASE("Any number of open readers share a few descriptors, from any thread")
   const std::ptrdiff_t before = open_descriptor_count();
   std::vector<std::shared_ptr<const Reader>> readers;
   for (int i = 0; i < kFiles; ++i) {
-    scratch.write(std::to_string(i), bytes_of<int>({i}));
+    scratch.write(std::to_string(i), bytes_of<int>({i}) + std::string(kLazyBytes, 'x'));
     readers.push_back(file_source(scratch.path(std::to_string(i)))->open());
   }
   const auto sum_into = [&](int& sum) {
