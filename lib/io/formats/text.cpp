@@ -64,34 +64,50 @@ class TextParser {
 
   /// Returns the first line of values.
   TextLine skip_headings() {
-    std::string no_numbers = path_ + ": holds no numbers";
+    std::string first_word;
+    std::optional<std::int64_t> empty_row;
     for (std::int64_t count = 0; count <= kMostHeadings; ++count) {
       const std::optional<TextLine> line = next_line();
       if (!line) break;
       if (header_ == false) return *line;
-      const std::string_view text = without_comment(line->text);
+      std::string_view text = without_comment(line->text);
       // The last cell of a partial line may be cut.
-      const Heading heading =
-          heading_of(line->is_partial ? text.substr(0, text.find_last_of(",; \t")) : text);
-      const bool is_forced = header_ == true && count == 0;
-      const bool is_indexed = heading.has_index && (heading.is_counting || heading.is_words);
-      if (!is_forced && !is_indexed && (!heading.is_words || name_end(text))) {
-        if (heading.is_counting && heading.cells != heading_.cells)
-          counting_line_ = trim(text).substr(0, 100);
+      if (line->is_partial) text = text.substr(0, text.find_last_of(",; \t"));
+      if (text.find_first_not_of(",;\" \t") == std::string_view::npos && !line->is_partial) {
+        empty_row = line->number;
+      } else if (take_heading(*line, text, header_ == true && skipped_.empty())) {
+        empty_row.reset();
+        if (!first_word.empty()) continue;
+        first_word = fmt::format("line {}, cell 1: '{:.40}'", line->number,
+                                 TextCells(text, separator_of(text)).next());
+      } else {
+        // Under a title an empty row is layout, but under a header it is a row of missing values.
+        if (empty_row && !heading_.is_title) fail_for_empty_cell(*empty_row, 1);
         return *line;
       }
-      heading_ = heading;
-      if (line->is_partial) heading_.cells = 0;
-      if (count == 0) {
-        no_numbers = fmt::format(
-            "{}: line {}, cell 1: '{:.40}' is not a number, and no line of "
-            "numbers follows",
-            path_, line->number, TextCells(text, separator_of(text)).next());
-      }
-      note_skipped(line->number, trim(text));
-      skip_rest(*line);
     }
-    throw Error(no_numbers);
+    if (first_word.empty()) fail("{}: holds no numbers", path_);
+    fail("{}: {} is not a number, nor the heading of any", path_, first_word);
+  }
+
+  bool take_heading(const TextLine& line, std::string_view text, bool is_forced) {
+    const Heading heading = heading_of(text);
+    const bool is_indexed = heading.has_index && (heading.is_counting || heading.is_words);
+    if (!is_forced && !is_indexed && (!heading.is_words || name_end(text))) {
+      if (heading.is_counting && heading.cells != heading_.cells) {
+        counting_line_ = trim(text).substr(0, 100);
+      }
+      return false;
+    }
+    heading_ = heading;
+    if (line.is_partial) heading_.cells = 0;
+    note_skipped(line.number, trim(text));
+    skip_rest(line);
+    return true;
+  }
+
+  [[noreturn]] void fail_for_empty_cell(std::int64_t line, std::int64_t cell) const {
+    fail("{}: line {}, cell {}: {}", path_, line, cell, kEmptyCell);
   }
 
   void read_row(const TextLine& line) {
@@ -100,8 +116,13 @@ class TextParser {
       first_line_ = line.number;
       width_ = count;
     }
-    if (count == 0 || (heading_.has_index && heading_.cells > 0 && count + 1 != heading_.cells)) {
-      fail("{}: line {} has {} cells, but the header has {}", path_, line.number, count + 1,
+    const std::int64_t cells = count + (heading_.has_index ? 1 : 0);
+    // A column with a name and no values looks like a separator that ends every line.
+    const bool lacks_last =
+        rows_.ended_with_separator() && cells + 1 == heading_.cells && !heading_.is_title;
+    if (count == 0 || lacks_last) fail_for_empty_cell(line.number, cells + 1);
+    if (heading_.has_index && heading_.cells > 0 && cells != heading_.cells) {
+      fail("{}: line {} has {} cells, but the header has {}", path_, line.number, cells,
            heading_.cells);
     }
     if (count != width_ && raggedness_.empty()) {

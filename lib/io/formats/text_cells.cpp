@@ -24,7 +24,13 @@ bool is_spreadsheet_error(std::string_view text) {
 
 /// Also true of broken numbers such as `1.2.3` and `[4`, which must never pass for words.
 bool starts_like_number(std::string_view cell) {
-  const std::size_t first = cell.find_first_not_of("+-.,[(\"' \t");
+  // The minus sign, en dash, euro, pound and no-break space of typeset numbers.
+  for (const std::string_view sign : {"\u2212", "\u2013", "\u20AC", "\u00A3", "\u00A0"}) {
+    if (cell.starts_with(sign)) cell.remove_prefix(sign.size());
+  }
+  if (cell.substr(0, 3) >= "\uFF10" && cell.substr(0, 3) <= "\uFF19")
+    return true;  // Full-width digits.
+  const std::size_t first = cell.find_first_not_of("+-.,[(<>~$\"' \t");
   if (first == kNowhere) return false;
   if (cell[first] >= '0' && cell[first] <= '9') return true;
   const std::string_view word = cell.substr(first);
@@ -89,11 +95,13 @@ std::string_view TextCells::next() {
   const char quote = rest_.front() == '\'' ? '\'' : '"';
   const std::size_t closing = rest_.front() == quote ? rest_.find(quote, 1) : kNowhere;
   const std::size_t from = closing == kNowhere ? 0 : closing;
-  const std::size_t end = std::min(
-      rest_.size(), separator_ == ' ' ? rest_.find_first_of(" \t", from) : rest_.find(separator_, from));
+  const std::size_t end =
+      std::min(rest_.size(),
+               separator_ == ' ' ? rest_.find_first_of(" \t", from) : rest_.find(separator_, from));
   const std::string_view cell = trim(rest_.substr(0, end));
   skip(end);
-  return closing != kNowhere && closing + 1 == cell.size() ? trim(cell.substr(1, closing - 1)) : cell;
+  return closing != kNowhere && closing + 1 == cell.size() ? trim(cell.substr(1, closing - 1))
+                                                           : cell;
 }
 
 std::string_view without_comment(std::string_view line) {
@@ -112,7 +120,8 @@ std::string_view without_comment(std::string_view line) {
 std::optional<std::size_t> name_end(std::string_view line) {
   const std::size_t colon = line.rfind(':');
   if (colon == kNowhere) return std::nullopt;
-  // A later number counts too, so that junk in the first cell is reported and not taken for a title.
+  // A later number counts too, so that junk in the first cell is reported and not taken for a
+  // title.
   for (TextCells cells(line.substr(colon + 1), ','); !cells.done();) {
     const std::string_view cell = cells.next();
     if (starts_like_number(cell) || is_placeholder(cell)) return colon;
@@ -124,9 +133,8 @@ bool is_placeholder(std::string_view cell) {
   constexpr std::array<std::string_view, 16> kPlaceholders = {
       "n/a", "na",      "n.a.", "<na>", "null", "none", "nil",  "nat",
       "?",   "missing", "-",    "--",   ".",    "\\n",  "true", "false"};
-  return is_spreadsheet_error(cell) ||
-         std::find(kPlaceholders.begin(), kPlaceholders.end(), lower_case(cell)) !=
-             kPlaceholders.end();
+  return is_spreadsheet_error(cell) || std::find(kPlaceholders.begin(), kPlaceholders.end(),
+                                                 lower_case(cell)) != kPlaceholders.end();
 }
 
 Heading heading_of(std::string_view line) {
@@ -153,6 +161,7 @@ Heading heading_of(std::string_view line) {
   // A sentence may mention a number, as in "Results of run 3".
   const bool is_sentence = separator == ' ' && starts_with_word && words > values;
   heading.is_words = words > 0 && (values == 0 || is_sentence) && !has_control_character(line);
+  heading.is_title = separator == ' ' ? words > 1 : words == 1 && trim(line).ends_with(separator);
   return heading;
 }
 

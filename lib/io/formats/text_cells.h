@@ -62,6 +62,8 @@ struct Heading {
   std::int64_t cells = 0;
   /// A title, or the names of columns.
   bool is_words = false;
+  /// A sentence, or one cell with empty ones after it.
+  bool is_title = false;
   /// 0,1,2,...: how pandas names columns.
   bool is_counting = false;
   /// The first cell is empty, as above pandas' index column.

@@ -142,13 +142,15 @@ Tensor TextRows::finish() {
 }
 
 void TextRows::refuse_cell(std::string_view cell) const {
-  if (cell.empty()) refuse(place_, "the cell is empty; write nan for a missing value");
+  if (cell.empty()) refuse(place_, kEmptyCell);
   std::string_view remedy;
   if (is_placeholder(cell)) {
     remedy = "; write nan for a missing value, and 1 and 0 for true and false";
+  } else if (cell.find(',') != std::string_view::npos) {
+    remedy = "; save the file without grouping of thousands";
   } else if (cell.find(':') != std::string_view::npos) {
     remedy = "; either all lines are name:v,v,v or none is";
-  } else if (!first_end_) {
+  } else if (place_.line == 1) {
     remedy = "; if the line is a header, give --header yes";
   }
   refuse(place_, fmt::format("'{:.40}' is not a number{}", cell, remedy));

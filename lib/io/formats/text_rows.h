@@ -11,6 +11,8 @@
 
 namespace tensoreval {
 
+inline constexpr std::string_view kEmptyCell = "the cell is empty; write nan for a missing value";
+
 /// Reads the lines of a file that hold values. All of them must be written alike: with one
 /// separator and one decimal mark, and either all or none with a separator at the end.
 class TextRows {
@@ -23,6 +25,9 @@ class TextRows {
 
   /// Whether the line holds nothing. Between tabs, that would be a row of empty cells.
   [[nodiscard]] bool is_blank(std::string_view line) const;
+
+  /// Of the line that was read last.
+  [[nodiscard]] bool ended_with_separator() const { return ended_with_separator_; }
 
   [[nodiscard]] const TextValues& values() const { return values_; }
   /// All values as a vector. Throws Error where commas could mean two things.
