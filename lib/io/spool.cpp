@@ -18,6 +18,8 @@ constexpr std::int64_t kSpoolMemoryBytes = std::int64_t{16} << 20;
 
 std::atomic<std::int64_t> spooled_in_memory{0};
 
+}  // namespace
+
 /// The temporary file that all spools share. It lasts while one of them needs it.
 class SpillFile {
  public:
@@ -145,8 +147,6 @@ class SpoolReader final : public Reader {
   std::vector<std::byte> tail_;
   std::int64_t kept_ = 0;
 };
-
-}  // namespace
 
 struct Spool::State {
   std::shared_ptr<SpoolReader> bytes = std::make_shared<SpoolReader>();
