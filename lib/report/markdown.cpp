@@ -72,8 +72,9 @@ std::string table_block(const Table& table) {
   for (const std::vector<Phrase>& row : table.rows) {
     std::vector<std::string> cells;
     for (const Phrase& cell : row) {
-      const bool is_name = cells.empty() && !table.columns.front().is_numeric;
-      const std::string text = is_name ? code(cell.text) : escaped(cell.text, kCellColumns);
+      const bool is_code =
+          (cells.empty() && !table.columns.front().is_numeric) || cell.text.starts_with('[');
+      const std::string text = is_code ? code(cell.text) : escaped(cell.text, kCellColumns);
       cells.push_back(cell.tone == Tone::bad ? "**" + text + "**" : text);
     }
     block += table_line(cells);

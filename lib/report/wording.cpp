@@ -170,7 +170,8 @@ std::string_view item_noun(const Result& result) {
 }
 
 std::string_view histogram_title(const Result& result) {
-  return subject_of(result) == Subject::statistics ? "Values" : "Sizes of the differences";
+  return subject_of(result) == Subject::statistics ? "Values"
+                                                   : "Sizes of the differences (log scale)";
 }
 
 Phrase status_of(const Item& item) {

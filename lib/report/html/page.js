@@ -8,7 +8,7 @@ const titled = (title, ...nodes) => make("div", "stack", make("h3", "", title), 
 function findingNode({ kind, message, fix }, name) {
   const label = make("strong", name ? "name" : "warning", name || kind);
   const advice = fix && make("p", "", "Try: ", make("code", "", fix));
-  return make("div", "finding stack", make("p", "", label, " ", message), advice);
+  return make("div", "finding stack", make("p", "", label, ": ", message), advice);
 }
 
 function listNode(title, phrases) {
@@ -45,7 +45,9 @@ function histogramNode({ counts, edges }) {
   const bars = counts.map((count, bin) =>
     chartBar((100 * count) / tallest, `${edges[bin]} to ${edges[bin + 1]}: ${counted(count)}`),
   );
-  return titled(data.histogramTitle, chart(bars, [counted(tallest), "0"], [edges[0], edges.at(-1)]));
+  const middle = counts.length > 3 ? [edges[Math.round(counts.length / 2)]] : [];
+  const marks = [edges[0], ...middle, edges.at(-1)];
+  return titled(data.histogramTitle, chart(bars, [counted(tallest), "0"], marks));
 }
 
 function pictureNodes({ map, histogram, preview }) {
@@ -98,8 +100,9 @@ function trendCard({ title, ticks, bars }, choose) {
     if (row >= 0) bar.onclick = () => choose(row);
     return bar;
   });
-  const ends = [nameOf(bars[0].row), nameOf(bars.at(-1).row)];
-  return make("section", "card trend", make("h2", "", title), chart(nodes, ticks, ends));
+  const named = bars.length <= 16 ? bars : [bars[0], bars.at(-1)];
+  const names = named.map(({ row }) => nameOf(row));
+  return make("section", "card trend", make("h2", "", title), chart(nodes, ticks, names));
 }
 
 function filterControls(view) {

@@ -146,9 +146,10 @@ function chartBar(percent, title, className = "") {
   return Object.assign(make("div", className, fill), { title });
 }
 
-/** `ticks` label the top and the bottom, and `ends` the left and the right. */
-function chart(bars, ticks, ends) {
+/** `ticks` label the top and the bottom, and `marks` each bar or else points from end to end. */
+function chart(bars, ticks, marks) {
   const labels = (className, texts) =>
     make("div", `spread faint ${className}`, texts.map((text) => make("span", "", text)));
-  return make("div", "chart", labels("axis", ticks), make("div", "bars", bars), labels("ends", ends));
+  const below = labels(marks.length === bars.length ? "marks each" : "marks", marks);
+  return make("div", "chart", labels("axis", ticks), make("div", "bars", bars), below);
 }

@@ -138,8 +138,7 @@ Canvas histogram_panel(std::string_view title, const Histogram& histogram, int w
   for (const std::int64_t count : shown.counts)
     columns.push_back({1.0 * count / tallest, kBarColour});
   const int digits = edge_digits(shown);
-  return Canvas::column_of({faint_text(std::string(title) + ", up to " + count_text(tallest)),
-                            column_chart(columns, width),
+  return Canvas::column_of({faint_text(title), column_chart(columns, width),
                             end_labels(real_text(shown.edges.front(), digits),
                                        real_text(shown.edges.back(), digits), width)},
                            4);

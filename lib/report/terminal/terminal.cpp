@@ -144,6 +144,17 @@ void write_remarks(const Result& result, Page& page) {
   if (result.device != "cpu" && !result.device.empty()) page.list("Device", {result.device});
 }
 
+/// For when the top has scrolled away. In a file or a log it has not, and the verdict is enough.
+void write_reprise(const Result& result, Page& page) {
+  page.gap();
+  write_verdict(result, page);
+  const Item* culprit = culprit_of(result);
+  const bool is_on_terminal = page.style().colour || page.style().unicode;
+  if (!is_on_terminal || culprit == nullptr || culprit->findings.empty()) return;
+  const Page::Indent indent(page);
+  write_finding_lines(result, culprit, culprit->findings.front(), page);
+}
+
 }  // namespace
 }  // namespace terminal_form
 
@@ -161,11 +172,7 @@ void write_terminal(const Result& result, const TerminalStyle& style, Sink& out)
   }
   for (Table& table : score_tables(result, page.limit(20))) page.table(std::move(table));
   write_remarks(result, page);
-  // By now the first line has scrolled away.
-  if (page.lines_written() > kScreenLines && result.pass) {
-    page.gap();
-    write_verdict(result, page);
-  }
+  if (page.lines_written() > kScreenLines && result.pass) write_reprise(result, page);
 }
 
 std::string plain_report(const Result& result) {
