@@ -74,7 +74,7 @@ std::string metric_text(Metric metric, const Number& value) {
     case Metric::stddev: return real_text(real, 6);
     case Metric::atol_needed: {
       // Users paste this one into --atol, so it must not be rounded down.
-      const std::string text = real_text(real);
+      std::string text = real_text(real);
       if (to_real(text).value_or(real) >= real) return text;
       const bool is_whole = text.find_first_of(".e") == std::string::npos && real >= 100;
       return real_text(real + (is_whole ? 1 : std::pow(10, std::floor(std::log10(real)) - 2)) / 2);
