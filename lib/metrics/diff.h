@@ -54,6 +54,9 @@ DiffTotals compare_tensors(Engine& engine, const Tensor& golden, const Tensor& t
 
 double rel_l2(const DiffTotals& totals);
 
+/// What the normalised metrics divide by.
+double normalizing_scale(const DiffState& state, bool by_magnitude);
+
 struct DiffFormulas {
   double atol = 0;
   double rtol = 0;

@@ -30,6 +30,8 @@ struct StoredType {
   Affine affine;
   /// Text is parsed as f64, but nobody knows that it was written with so many digits.
   bool is_text = false;
+  /// Whether a scale was given, even one of 1.
+  bool has_scale = false;
 };
 
 struct Tolerance {

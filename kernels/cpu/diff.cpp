@@ -1,0 +1,200 @@
+// The element-wise comparison, a block at a time. Blocks of finite values are taken in vectors;
+// add_element() defines the result and takes whatever is unusual.
+#include <algorithm>
+#include <array>
+#include <cfloat>
+
+#include "kernels/cpu/decode.h"
+#include "kernels/cpu/dispatch.h"
+#include "kernels/cpu/kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/diff.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace tensoreval::cpu::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr std::int64_t kBlock = 1024;
+/// Every vector width divides this.
+constexpr std::int64_t kWidestVector = 16;
+
+using DoubleTag = hn::ScalableTag<double>;
+using Doubles = hn::Vec<DoubleTag>;
+
+HWY_INLINE Doubles load_doubles(const double* values) {
+  return hn::LoadU(DoubleTag(), values);
+}
+
+HWY_INLINE Doubles load_doubles(const float* values) {
+  return hn::PromoteTo(DoubleTag(), hn::LoadU(hn::Rebind<float, DoubleTag>(), values));
+}
+
+HWY_INLINE double sum_of(Doubles lanes) {
+  return hn::GetLane(hn::SumOfLanes(DoubleTag(), lanes));
+}
+
+HWY_INLINE double max_of(Doubles lanes) {
+  return hn::GetLane(hn::MaxOfLanes(DoubleTag(), lanes));
+}
+
+/// False, with nothing added, unless all the sums are finite.
+template <class T>
+HWY_INLINE bool add_sums(DiffState& state, const T* golden, const T* test, std::int64_t count) {
+  const DoubleTag tag;
+  Doubles sum_abs = hn::Zero(tag);
+  Doubles sum_dd = sum_abs;
+  Doubles sum_gg = sum_abs;
+  Doubles sum_tt = sum_abs;
+  Doubles sum_gt = sum_abs;
+  for (std::int64_t i = 0; i < count; i += hn::Lanes(tag)) {
+    const Doubles g = load_doubles(golden + i);
+    const Doubles t = load_doubles(test + i);
+    const Doubles d = hn::Abs(hn::Sub(t, g));
+    sum_abs = hn::Add(sum_abs, d);
+    sum_dd = hn::MulAdd(d, d, sum_dd);
+    sum_gg = hn::MulAdd(g, g, sum_gg);
+    sum_tt = hn::MulAdd(t, t, sum_tt);
+    sum_gt = hn::MulAdd(g, t, sum_gt);
+  }
+  const double gg = sum_of(sum_gg);
+  const double tt = sum_of(sum_tt);
+  if (!is_finite(gg + tt)) return false;
+  state.sum_abs += sum_of(sum_abs);
+  state.sum_dd += sum_of(sum_dd);
+  state.sum_gg += gg;
+  state.sum_tt += tt;
+  state.sum_gt += sum_of(sum_gt);
+  return true;
+}
+
+/// The mismatches and maxima of finite values whose squares are finite too.
+template <class T>
+HWY_INLINE void add_extremes(DiffState& state, const DiffRule& rule, const T* golden, const T* test,
+                             std::int64_t count) {
+  const DoubleTag tag;
+  const hn::RebindToSigned<DoubleTag> bits;
+  const Doubles zero = hn::Zero(tag);
+  const Doubles atol = hn::Set(tag, rule.atol);
+  const Doubles rtol = hn::Set(tag, rule.rtol);
+  const Doubles ulp_floor = hn::Set(tag, rule.ulp_floor);
+  const auto exponent_mask = hn::Set(bits, 0x7ff0000000000000);
+  const auto twice_the_bias = hn::Set(bits, 0x7fe0000000000000);
+  auto mismatches = hn::Zero(bits);
+  Doubles max_abs = zero;
+  Doubles max_rel = zero;
+  Doubles max_steps = zero;
+  Doubles needed = zero;
+  Doubles max_golden = zero;
+  Doubles max_abs_golden = zero;
+  Doubles max_abs_test = zero;
+  for (std::int64_t i = 0; i < count; i += hn::Lanes(tag)) {
+    const Doubles g = load_doubles(golden + i);
+    const Doubles t = load_doubles(test + i);
+    const Doubles d = hn::Abs(hn::Sub(t, g));
+    const Doubles abs_g = hn::Abs(g);
+    const Doubles abs_t = hn::Abs(t);
+    const Doubles relative_part = hn::Mul(rtol, abs_g);
+    const auto is_mismatch = hn::Gt(d, hn::Add(atol, relative_part));
+    mismatches = hn::Sub(mismatches, hn::BitCast(bits, hn::VecFromMask(tag, is_mismatch)));
+    max_abs = hn::Max(max_abs, d);
+    needed = hn::Max(needed, hn::Sub(d, relative_part));
+    max_rel = hn::Max(max_rel, hn::IfThenZeroElse(hn::Eq(d, zero), hn::Div(d, abs_g)));
+    const auto magnitude = hn::BitCast(bits, hn::Max(hn::Max(abs_g, abs_t), ulp_floor));
+    const auto inverse_binade = hn::Sub(twice_the_bias, hn::And(magnitude, exponent_mask));
+    max_steps = hn::Max(max_steps, hn::Mul(d, hn::BitCast(tag, inverse_binade)));
+    max_golden = hn::Max(max_golden, g);
+    max_abs_golden = hn::Max(max_abs_golden, abs_g);
+    max_abs_test = hn::Max(max_abs_test, abs_t);
+  }
+  state.mismatches += hn::GetLane(hn::SumOfLanes(bits, mismatches));
+  raise_to(state.max_abs, max_of(max_abs));
+  raise_to(state.max_rel, max_of(max_rel));
+  raise_to(state.max_ulp, rule.ulp_steps == 0 ? state.max_abs : max_of(max_steps) * rule.ulp_steps);
+  raise_to(state.atol_needed, max_of(needed));
+  raise_to(state.max_golden, max_of(max_golden));
+  raise_to(state.max_abs_golden, max_of(max_abs_golden));
+  raise_to(state.max_abs_test, max_of(max_abs_test));
+}
+
+template <class T>
+bool add_finite_block(DiffState& state, const DiffRule& rule, const T* golden, const T* test,
+                      std::int64_t count) {
+  if (!add_sums(state, golden, test, count)) return false;
+  add_extremes(state, rule, golden, test, count);
+  return true;
+}
+
+/// A pair of zeros adds nothing, so it pads a short block and replaces a pair that is not finite.
+template <class T>
+void add_uneven_block(DiffState& state, const DiffRule& rule, const T* golden, const T* test,
+                      std::int64_t count) {
+  alignas(64) std::array<T, kBlock> g;
+  alignas(64) std::array<T, kBlock> t;
+  for (std::int64_t i = 0; i < count; ++i) {
+    const bool finite = is_finite(golden[i]) && is_finite(test[i]);
+    if (!finite) add_nonfinite_pair(state, rule, golden[i], test[i]);
+    g[i] = finite ? golden[i] : 0;
+    t[i] = finite ? test[i] : 0;
+  }
+  const std::int64_t padded = (count + kWidestVector - 1) / kWidestVector * kWidestVector;
+  std::fill(g.begin() + count, g.begin() + padded, 0);
+  std::fill(t.begin() + count, t.begin() + padded, 0);
+  if (add_finite_block(state, rule, g.data(), t.data(), padded)) return;
+  for (std::int64_t i = 0; i < count; ++i) {
+    add_finite_pair(state, rule, g[i], t[i], fabs(static_cast<double>(t[i]) - g[i]));
+  }
+}
+
+template <class T, class Decode>
+DiffState diff_blocks(const Values& golden, const Values& test, std::int64_t count,
+                      const DiffRule& rule, Decode decode) {
+  alignas(64) std::array<T, kBlock> golden_scratch;
+  alignas(64) std::array<T, kBlock> test_scratch;
+  DiffState state;
+  for (std::int64_t first = 0; first < count; first += kBlock) {
+    const std::int64_t length = std::min(kBlock, count - first);
+    const T* const g = decode(golden.from(first), length, golden_scratch.data());
+    const T* const t = decode(test.from(first), length, test_scratch.data());
+    std::int64_t done = length / kWidestVector * kWidestVector;
+    if (done > 0 && !add_finite_block(state, rule, g, t, done)) done = 0;
+    if (done < length) add_uneven_block(state, rule, g + done, t + done, length - done);
+  }
+  return state;
+}
+
+DiffState diff_vectors(const Values& golden, const Values& test, std::int64_t count,
+                       const DiffRule& rule) {
+  if (golden.is_narrow() && test.is_narrow()) {
+    return diff_blocks<float>(golden, test, count, rule, as_floats);
+  }
+  return diff_blocks<double>(golden, test, count, rule, as_doubles);
+}
+
+}  // namespace tensoreval::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tensoreval::cpu {
+
+DiffState diff(const Values& golden, const Values& test, std::int64_t count, const DiffRule& rule) {
+  const bool is_wide = is_wide_integer_pair(golden, test);
+  const bool is_scaled = rule.golden_factor != 1 || rule.test_factor != 1 || rule.error_factor != 1;
+  if (!is_scaled && (!is_wide || golden.affine.is_identity())) {
+    DiffState state = TENSOREVAL_DISPATCH(diff_vectors)(golden, test, count, rule);
+    if (!is_wide) return state;
+    // Below this, 64-bit integers and their differences are exact as doubles.
+    if (std::max(state.max_abs_golden, state.max_abs_test) < 0x1p52) {
+      state.max_abs_integer = static_cast<std::uint64_t>(state.max_abs);
+      return state;
+    }
+  }
+  DiffState state;
+  for (std::int64_t i = 0; i < count; ++i) add_element(state, rule, golden, test, i);
+  return state;
+}
+
+}  // namespace tensoreval::cpu
+#endif

@@ -1,0 +1,108 @@
+// The scale of a tensor, which the default tolerance follows.
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include "kernels/cpu/decode.h"
+#include "lib/metrics/tolerance.h"
+#include "lib/tensor/scratch_buffer.h"
+#include "lib/tensor/tensor_reader.h"
+
+namespace tensoreval {
+namespace {
+
+constexpr std::int64_t kRmsSampleSize = 1 << 16;
+constexpr std::int64_t kRmsBlock = 1024;
+
+class SquareSum {
+ public:
+  void add(const TensorReader& reader, std::int64_t first, std::int64_t count) {
+    const ScratchBuffer stored(count * size_of(reader.tensor().dtype));
+    const Values values = reader.read_flat(first, count, stored.data());
+    alignas(64) std::array<double, kRmsBlock> scratch;
+    for (std::int64_t done = 0; done < count; done += kRmsBlock) {
+      const std::int64_t length = std::min(kRmsBlock, count - done);
+      add_block(cpu::as_doubles(values.from(done), length, scratch.data()), length);
+    }
+  }
+
+  [[nodiscard]] double rms() const {
+    return counted_ == 0 ? 0 : static_cast<double>(std::sqrt(sum_ / counted_));
+  }
+
+ private:
+  void add_block(const double* values, std::int64_t count) {
+    constexpr std::int64_t kLanes = 8;
+    std::array<double, kLanes> lanes = {};
+    std::int64_t done = 0;
+    for (; done + kLanes <= count; done += kLanes) {
+#pragma GCC unroll 8
+      for (std::int64_t i = 0; i < kLanes; ++i) lanes[i] += values[done + i] * values[done + i];
+    }
+    // A sum in this range shows that no value is a mask or not finite, and that none is lost.
+    const double sum = std::accumulate(lanes.begin(), lanes.end(), 0.0);
+    if (sum > 0x1p-900 && sum < kMaskLevel * kMaskLevel) {
+      sum_ += sum;
+      counted_ += done;
+    } else {
+      done = 0;
+    }
+    for (; done < count; ++done) {
+      const long double value = values[done];
+      if (!(values[done] >= kMaskLevel && values[done] < HUGE_VAL)) continue;
+      sum_ += value * value;
+      ++counted_;
+    }
+  }
+
+  long double sum_ = 0;
+  std::int64_t counted_ = 0;
+};
+
+/// The same elements with the axes in the order of the source, so that runs are cheap to read.
+Tensor in_storage_order(const Tensor& tensor) {
+  Shape axes(tensor.shape.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  std::stable_sort(axes.begin(), axes.end(), [&](std::int64_t a, std::int64_t b) {
+    return std::abs(tensor.strides[a]) > std::abs(tensor.strides[b]);
+  });
+  return permuted(tensor, axes);
+}
+
+/// Adds at least `wanted` elements: a run from each of many equal stretches.
+void add_rms_sample(SquareSum& squares, const TensorReader& reader, std::int64_t wanted) {
+  const std::int64_t count = reader.tensor().count();
+  const std::int64_t runs = std::clamp<std::int64_t>(std::min(count / 16384, wanted / 128),
+                                                     std::min<std::int64_t>(wanted, 64), 512);
+  const std::int64_t length = (wanted + runs - 1) / runs;
+  for (std::int64_t run = 0; run < runs; ++run) {
+    const std::int64_t begin = count * run / runs;
+    const std::int64_t room = count * (run + 1) / runs - begin - length;
+    // Golden-ratio offsets keep the runs from falling in step with rows or channels.
+    const double offset = std::fmod(0.5 + 0.6180339887498949 * static_cast<double>(run), 1.0);
+    squares.add(reader, begin + static_cast<std::int64_t>(offset * static_cast<double>(room)),
+                length);
+  }
+}
+
+}  // namespace
+
+double sampled_rms(const std::vector<Tensor>& parts) {
+  std::int64_t total = 0;
+  for (const Tensor& part : parts) total += part.count();
+  SquareSum squares;
+  for (const Tensor& part : parts) {
+    if (part.count() == 0) continue;
+    const TensorReader reader(part.is_dense() ? part : in_storage_order(part));
+    const auto wanted = static_cast<std::int64_t>(Int128{kRmsSampleSize} * part.count() / total);
+    if (2 * (wanted + 1) >= part.count()) {
+      squares.add(reader, 0, part.count());
+    } else {
+      add_rms_sample(squares, reader, parts.size() == 1 ? wanted : wanted + 1);
+    }
+  }
+  return squares.rms();
+}
+
+}  // namespace tensoreval

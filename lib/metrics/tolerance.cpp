@@ -1,0 +1,100 @@
+#include "lib/metrics/tolerance.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "lib/base/parse.h"
+
+namespace tensoreval {
+namespace {
+
+struct ToleranceColumn {
+  double rtol;
+  /// atol is this share of GOLDEN's RMS.
+  double rms_share;
+  double torch_rtol;
+  double torch_atol;
+};
+
+/// In the order of DType's floats.
+constexpr std::array<ToleranceColumn, 6> kToleranceColumns = {{{1e-7, 1e-7, 1e-7, 1e-7},
+                                                               {1e-5, 1e-5, 1.3e-6, 1e-5},
+                                                               {1e-3, 1e-2, 1e-3, 1e-5},
+                                                               {1.6e-2, 5e-2, 1.6e-2, 1e-5},
+                                                               {0.125, 0.125, 0, 0},
+                                                               {0.25, 0.25, 0, 0}}};
+
+ToleranceColumn tolerance_column(DType dtype) {
+  return is_float(dtype) ? kToleranceColumns.at(static_cast<std::size_t>(dtype))
+                         : ToleranceColumn{};
+}
+
+DType precision_of(const StoredType& type) {
+  return type.is_text && type.dtype == DType::f64 ? DType::f32 : type.dtype;
+}
+
+double smallest_positive(DType dtype) {
+  const FloatFormat format = float_format(dtype);
+  return std::ldexp(1.0, format.min_exponent - format.mantissa_bits);
+}
+
+/// What rounding to a scaled integer may have cost.
+double half_steps(const StoredType& golden, const StoredType& test) {
+  if (is_integer(golden.dtype) && is_integer(test.dtype) && golden.affine == test.affine) return 0;
+  const auto half_step = [](const StoredType& type) {
+    const bool is_scaled = type.has_scale || type.affine.scale != 1;
+    return is_integer(type.dtype) && is_scaled ? std::fabs(type.affine.scale) / 2 : 0;
+  };
+  return half_step(golden) + half_step(test);
+}
+
+}  // namespace
+
+Tolerance choose_tolerance(const ToleranceOptions& options, const StoredType& golden,
+                           const StoredType& test, const std::function<double()>& golden_rms) {
+  const std::optional<DType> coarser = less_precise_float(precision_of(golden), precision_of(test));
+  Tolerance tolerance;
+  DiffRule& rule = tolerance.rule;
+  rule.equal_nan = options.equal_nan;
+  if (coarser) {
+    const FloatFormat format = float_format(*coarser);
+    rule.ulp_floor = std::ldexp(1.0, format.min_exponent);
+    rule.ulp_steps = std::ldexp(1.0, format.mantissa_bits);
+  }
+  rule.atol = options.atol.value_or(0);
+  rule.rtol = options.rtol.value_or(0);
+  if (options.exact || (options.atol && options.rtol)) return tolerance;
+
+  const std::optional<DType> column = options.column ? options.column : coarser;
+  std::vector<std::string> parts;
+  if (options.torch) {
+    const ToleranceColumn first = tolerance_column(precision_of(golden));
+    const ToleranceColumn second = tolerance_column(precision_of(test));
+    rule.atol = options.atol.value_or(std::max(first.torch_atol, second.torch_atol));
+    rule.rtol = options.rtol.value_or(std::max(first.torch_rtol, second.torch_rtol));
+  } else if (column) {
+    const ToleranceColumn defaults = tolerance_column(*column);
+    if (!options.rtol) {
+      rule.rtol = defaults.rtol;
+      parts.push_back(fmt::format("rtol {:g}", defaults.rtol));
+    }
+    if (!options.atol) {
+      rule.atol = std::max(defaults.rms_share * golden_rms(), smallest_positive(*column));
+      parts.push_back(fmt::format("atol {:g} x GOLDEN's RMS", defaults.rms_share));
+    }
+    tolerance.assumed = fmt::format("{} tolerance ({})", name_of(*column), join(parts, ", "));
+  }
+  if (const double rounding = options.atol ? 0 : half_steps(golden, test); rounding > 0) {
+    rule.atol += rounding;
+    tolerance.assumed += tolerance.assumed.empty() ? "atol of" : " plus";
+    tolerance.assumed += " half an integer step";
+  } else if (!column && options.is_default()) {
+    tolerance.assumed = "integers must be equal";
+  }
+  return tolerance;
+}
+
+}  // namespace tensoreval
