@@ -72,7 +72,7 @@ Sink& OutputBatch::append(const std::string& path) {
   return state_->add(path, true);
 }
 
-void OutputBatch::commit() {
+void OutputBatch::commit(const std::function<void()>& last_step) {
   std::vector<State::Entry>& entries = state_->entries;
   // Streams go first, so that no lock is held while a pipe is full. Locks are taken in the order
   // of their paths, so that parallel runs cannot wait for each other.
@@ -85,6 +85,7 @@ void OutputBatch::commit() {
     entry.file->prepare();
   }
   for (const State::Entry& entry : entries) entry.file->await();
+  if (last_step) last_step();
   state_->publish();
   entries.clear();
 }

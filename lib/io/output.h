@@ -1,6 +1,7 @@
 // Output files that are replaced whole or not at all.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -23,7 +24,8 @@ class OutputBatch {
   /// What is written here is appended in one piece, so parallel runs never lose or mix lines.
   Sink& append(const std::string& path);
 
-  void commit();
+  /// `last_step` runs when only the renaming is left; if it throws, no file changes.
+  void commit(const std::function<void()>& last_step = nullptr);
 
  private:
   struct State;

@@ -24,6 +24,23 @@ Gate parse_gate(std::string_view text, bool is_minimum) {
   return {*metric, is_minimum, parse_number(trim(text.substr(equals + 1)))};
 }
 
+void declare_gate_options(OptionTable& table, std::vector<Gate>& gates) {
+  table.action("min", "METRIC=V", "Fail if the metric is below V; repeatable",
+               [&gates](std::string_view text) { gates.push_back(parse_gate(text, true)); });
+  table.action("max", "METRIC=V", "Fail if the metric is above V; repeatable",
+               [&gates](std::string_view text) { gates.push_back(parse_gate(text, false)); });
+}
+
+std::vector<Gate> overridden(std::vector<Gate> gates, const std::vector<Gate>& later) {
+  for (const Gate& gate : later) {
+    std::erase_if(gates, [&](const Gate& earlier) {
+      return earlier.metric == gate.metric && earlier.is_minimum == gate.is_minimum;
+    });
+    gates.push_back(gate);
+  }
+  return gates;
+}
+
 void require_computed(const std::vector<Gate>& gates, const std::vector<Metric>& computed) {
   for (const Gate& gate : gates) {
     if (std::find(computed.begin(), computed.end(), gate.metric) != computed.end()) continue;

@@ -4,12 +4,19 @@
 #include <string_view>
 #include <vector>
 
+#include "lib/jobs/option_table.h"
 #include "lib/report/result.h"
 
 namespace tensoreval {
 
 /// "METRIC=V". Throws Error.
 Gate parse_gate(std::string_view text, bool is_minimum);
+
+/// --min and --max, each use of which adds a gate.
+void declare_gate_options(OptionTable& table, std::vector<Gate>& gates);
+
+/// Each later gate replaces the earlier ones on the same side of the same metric.
+std::vector<Gate> overridden(std::vector<Gate> gates, const std::vector<Gate>& later);
 
 /// Throws an Error that lists `computed` when a gate names another metric. Call it before the
 /// pass, so that a typing slip costs no time.

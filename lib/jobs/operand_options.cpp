@@ -72,10 +72,14 @@ void declare_operand_options(OptionTable& table, OperandOptions& options, const 
 
 void declare_region_options(OptionTable& table, std::vector<Region>& regions) {
   table.group("Reading operands");
-  table.action("roi", "X,Y,W,H", "A region: give it once for all images, or once for each",
-               [&regions](std::string_view text) { regions.push_back(parse_region(text, false)); });
-  table.action("roi-ltrb", "L,T,R,B", "The same by its edges, which are included",
-               [&regions](std::string_view text) { regions.push_back(parse_region(text, true)); });
+  const auto add = [&](const char* name, const char* value_name, const char* help, bool is_ltrb) {
+    Option& option = table.action(name, value_name, help, [&regions, is_ltrb](auto text) {
+      regions.push_back(parse_region(text, is_ltrb));
+    });
+    option.clear = [&regions] { regions.clear(); };
+  };
+  add("roi", "X,Y,W,H", "A region: give it once for all images, or once for each", false);
+  add("roi-ltrb", "L,T,R,B", "The same by its edges, which are included", true);
 }
 
 void declare_set_options(OptionTable& table, SetOptions& options, bool two_operands) {

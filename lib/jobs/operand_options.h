@@ -25,6 +25,12 @@ struct OperandOptions {
   std::optional<Slice> slice;
   std::optional<double> zero_point;
   std::optional<double> scale;
+
+  /// Whether any is set that applies after the file is opened.
+  [[nodiscard]] bool changes_values() const {
+    return dtype || shape || offset || strides || big_endian || layout || permute || slice ||
+           zero_point || scale;
+  }
 };
 
 /// An operand as the user named it.

@@ -46,6 +46,30 @@ const Option* OptionTable::find(std::string_view name) const {
   return found == options_.end() ? nullptr : &*found;
 }
 
+std::vector<std::string> OptionTable::names() const {
+  std::vector<std::string> all;
+  for (const Option& option : options_) {
+    if (!option.is_positional) all.push_back(option.name);
+  }
+  return all;
+}
+
+void OptionTable::apply(const Arguments& arguments) const {
+  for (const auto& [name, value] : arguments) {
+    const Option* const option = find(name);
+    if (option == nullptr) fail("--{} is not an option of this command", name);
+    try {
+      option->apply(value);
+    } catch (const Error& error) {
+      fail("{}{}: {}",
+           option->is_positional ? ""
+           : name.size() == 1    ? "-"
+                                 : "--",
+           name, error.what());
+    }
+  }
+}
+
 double parse_positive(std::string_view text) {
   const double value = parse_real(text);
   if (!(value > 0) || std::isinf(value)) fail("'{}' is not a finite number above 0", text);

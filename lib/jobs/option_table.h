@@ -12,6 +12,9 @@
 
 namespace tensoreval {
 
+/// Options and positionals by name, each with its value, in the order of use.
+using Arguments = std::vector<std::pair<std::string, std::string>>;
+
 struct Option {
   /// Without dashes. In capitals for a positional argument, as in "GOLDEN".
   std::string name;
@@ -29,6 +32,8 @@ struct Option {
   bool is_variadic = false;
   /// Left out of help, as the one-operand forms are.
   bool is_hidden = false;
+  /// For one that collects its uses: forgets them, so that a rule's replace the earlier ones.
+  std::function<void()> clear = nullptr;
 };
 
 /// Targets and whatever `apply` refers to must outlive the table. A returned Option is valid until
@@ -58,6 +63,10 @@ class OptionTable {
 
   [[nodiscard]] const std::vector<Option>& options() const { return options_; }
   [[nodiscard]] const Option* find(std::string_view name) const;
+  [[nodiscard]] std::vector<std::string> names() const;
+
+  /// Throws an Error that names the option, for a bad value or a name that the table lacks.
+  void apply(const Arguments& arguments) const;
 
  private:
   std::vector<Option> options_;

@@ -22,6 +22,17 @@ struct Gate {
   Metric metric = Metric::mismatches;
   bool is_minimum = false;
   Number bound;
+
+  template <class Archive>
+  void fields(Archive& archive) {
+    // By name, so that the table of metrics may grow without changing a stored format.
+    std::string name(name_of(metric));
+    archive(name, is_minimum, bound);
+    if constexpr (requires { archive.at_end(); }) {
+      archive.require(find_metric(name).has_value());
+      metric = *find_metric(name);
+    }
+  }
 };
 
 struct Check {

@@ -1,0 +1,16 @@
+// Hands a pair that `diff` has judged to the search for causes.
+#pragma once
+
+#include "lib/jobs/diff_measure.h"
+#include "lib/jobs/run.h"
+
+namespace tensoreval {
+
+/// Whether explain_pair() would do anything, and so needs the data.
+bool needs_second_look(const Item& item, const DiffChecks& checks, PictureNeed pictures);
+
+/// Adds findings and pictures. Pictures are smaller the more `tensors` the run has.
+void explain_pair(const Run& run, const DiffTask& task, const DiffTotals& totals,
+                  std::int64_t tensors, Item& item);
+
+}  // namespace tensoreval
