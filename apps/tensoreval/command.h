@@ -1,8 +1,8 @@
 // What a subcommand is made of.
 #pragma once
 
+#include <functional>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -36,11 +36,16 @@ class Command {
   virtual void declare(OptionTable& table) = 0;
   /// Adds the options that it shares with other commands, which help lists last.
   virtual void declare_shared(OptionTable& table);
+  /// Is told, after they were applied, the arguments that it was given.
+  virtual void remember(std::string_view /*command*/, const Arguments& /*arguments*/) {}
   /// Throws Error when it cannot evaluate.
   virtual ExitCode execute() = 0;
 
  protected:
   [[nodiscard]] const CommonOptions& common() const { return common_; }
+  [[nodiscard]] TerminalStyle terminal_style() const;
+  /// Runs the work under a progress bar, and with -v says how fast it went.
+  void with_engine(const std::function<void(Engine&)>& work) const;
   /// Writes the result to standard output as text or JSON, and commits the files.
   void deliver(const Result& result, OutputBatch& files) const;
 
@@ -58,6 +63,16 @@ struct CommandInfo {
 
 /// The table of commands, in the order of help. Each is defined in the file of its name.
 std::span<const CommandInfo> commands();
+/// Throws an Error that suggests the nearest name.
+const CommandInfo& find_command(std::string_view name);
+
+/// A command with all its options declared.
+struct DeclaredCommand {
+  explicit DeclaredCommand(const CommandInfo& info);
+
+  std::unique_ptr<Command> command;
+  OptionTable table;
+};
 
 CommandInfo diff_command();
 CommandInfo accuracy_command();

@@ -8,6 +8,7 @@
 #include "lib/jobs/diff_options.h"
 #include "lib/metrics/diff.h"
 #include "lib/metrics/logits.h"
+#include "tensoreval/error.h"
 
 namespace tensoreval {
 

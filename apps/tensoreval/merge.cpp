@@ -1,0 +1,72 @@
+#include <filesystem>
+
+#include "apps/tensoreval/evaluation.h"
+#include "lib/base/fail.h"
+
+namespace tensoreval {
+namespace {
+
+class MergeCommand final : public Command {
+ public:
+  void declare(OptionTable& table) override {
+    Option& partials = table.list("PARTIAL", "FILE", "Every --partial of one run, once", paths_);
+    partials.is_positional = partials.is_required = partials.is_variadic = true;
+  }
+
+  /// Which command ran is known only from the partials, so the reporting options of all are
+  /// offered, and passed on.
+  void declare_shared(OptionTable& table) override {
+    std::vector<Option> offered;
+    for (const CommandInfo& info : commands()) {
+      const std::unique_ptr<Command> command = info.make();
+      auto* const evaluation = dynamic_cast<Evaluation*>(command.get());
+      if (evaluation == nullptr) continue;
+      OptionTable reporting;
+      evaluation->declare_reporting(reporting);
+      offered.insert(offered.end(), reporting.options().begin(), reporting.options().end());
+    }
+    for (const Option& option : offered) {
+      if (table.find(option.name) != nullptr) continue;
+      table.group(option.group);
+      const auto keep = [this, name = option.name](std::string_view value) {
+        passed_on_.emplace_back(name, value);
+      };
+      table.action(option.name, option.value_name, option.help, keep).letter = option.letter;
+    }
+  }
+
+  ExitCode execute() override {
+    const std::vector<Partial> partials = read_partials(paths_);
+    const DeclaredCommand run(find_command(partials.front().command));
+    auto* const evaluation = dynamic_cast<Evaluation*>(run.command.get());
+    ArchiveReader::require(evaluation != nullptr);
+    for (const auto& [name, value] : passed_on_) {
+      if (run.table.find(name) == nullptr) {
+        fail("--{} does not apply: these are the partials of {}", name, partials.front().command);
+      }
+      for (const std::string& path : paths_) {
+        std::error_code absent;
+        if (!std::filesystem::equivalent(path, value, absent)) continue;
+        fail("{}: is an input of this run; write to another file", value);
+      }
+    }
+    run.table.apply(partials.front().arguments);
+    run.table.apply(passed_on_);
+    return evaluation->execute_merge(partials);
+  }
+
+ private:
+  std::vector<std::string> paths_;
+  Arguments passed_on_;
+};
+
+}  // namespace
+
+CommandInfo merge_command() {
+  return {"merge", "Join the parts of a sharded run",
+          "# After: mpirun tensoreval diff A B --shard auto --partial 'part{}.bin'\n"
+          "tensoreval merge part*.bin --report diff.html\n",
+          []() -> std::unique_ptr<Command> { return std::make_unique<MergeCommand>(); }};
+}
+
+}  // namespace tensoreval
