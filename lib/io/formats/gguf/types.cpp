@@ -46,6 +46,8 @@ auto joined(std::array<std::uint8_t, kCount> low, const std::array<std::uint8_t,
 template <int kCount, class ValueOf>
 std::byte* emit(Bytes quants, std::byte* out, ValueOf value_of) {
   std::array<float, kCount> values;
+  // g++ would unroll a loop of 16 before it tried to vectorise it.
+#pragma GCC unroll 4
   for (int i = 0; i < kCount; ++i) values[i] = value_of(quants[i]);
   std::memcpy(out, values.data(), sizeof values);
   return out + sizeof values;
