@@ -23,8 +23,9 @@ struct TensorPair {
 /// The options that shaped TEST. A fix that names one of them replaces it, so must build on it.
 struct TestReading {
   bool is_raw = false;
-  /// After --shape and before --permute.
-  Shape stored_shape;
+  /// All of TEST after --shape, and after --layout and --permute as well.
+  Tensor stored;
+  Tensor unsliced;
   std::optional<Shape> permute;
   std::optional<Slice> slice;
 };
@@ -34,13 +35,20 @@ struct Suspect {
   /// As compared, cut to the region if there is one for all images. With one for each image these
   /// are the pair of the image with the most error.
   TensorPair pair;
-  /// The index in the whole tensor of the pair's first element.
+  std::vector<TensorPair> other_regions;
+  /// The index in each whole tensor of the pair's first element.
   Shape origin;
+  Shape test_origin;
+  /// GOLDEN's shape before any region was cut, and right after --shape.
+  Shape whole_shape;
+  Shape golden_stored_shape;
   Layout layout = Layout::hw;
   TestReading reading;
   DiffRule rule;
   /// Of `pair`; null when the shapes disagree.
   const DiffTotals* totals = nullptr;
+  /// Over all regions; 1 when the shapes disagree.
+  double rel_l2 = 1;
   /// The same pair as the command would compare it with these arguments added; empty if it would
   /// refuse them or the shapes would disagree. Every fix is confirmed through this.
   std::function<std::optional<TensorPair>(const std::vector<std::string>& arguments)>
@@ -51,7 +59,8 @@ struct Suspect {
 
 struct Diagnosis {
   std::vector<Finding> findings;  ///< The simplest explanation that fits comes first.
-  /// Comes with the search at no extra cost; null when the shapes disagree.
+  std::vector<std::string> notes;
+  /// Null when the shapes disagree, or `map_side` is 0.
   std::shared_ptr<const Pictures> pictures;
 };
 

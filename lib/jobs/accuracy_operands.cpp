@@ -90,7 +90,7 @@ class Opener {
   static std::optional<Shape> stated_rows(const ScoreFile& file, const RowFile& labels) {
     if (!labels.operand()) return std::nullopt;
     const Operand& operand = *labels.operand();
-    const Shape shape = file.options.slice ? operand.stored_shape : operand.tensor.shape;
+    const Shape shape = file.options.slice ? operand.stored.shape : operand.tensor.shape;
     if (is_text_table(operand) || shape.empty()) return Shape{shape.empty() ? 1 : shape[0]};
     return shape;
   }

@@ -1,5 +1,6 @@
 #include "lib/jobs/diff_explain.h"
 
+#include <cmath>
 #include <utility>
 
 #include "lib/diagnose/diagnose.h"
@@ -57,12 +58,21 @@ Suspect suspect_in(Engine& engine, const DiffTask& task, std::size_t region) {
   Suspect suspect;
   suspect.pair = pair.comparable ? region_pair(pair, region)
                                  : TensorPair{pair.golden->tensor, pair.test->tensor};
-  suspect.origin =
-      pair.comparable ? pair.golden->regions[region].origin : Shape(pair.golden->tensor.rank());
+  if (pair.comparable) {
+    suspect.origin = pair.golden->regions[region].origin;
+    suspect.test_origin = pair.test->regions[region].origin;
+    for (std::size_t other = 0; other < pair.golden->regions.size(); ++other) {
+      if (other != region) suspect.other_regions.push_back(region_pair(pair, other));
+    }
+  }
+  suspect.whole_shape = pair.golden->tensor.shape;
+  suspect.golden_stored_shape = pair.golden->stored.shape;
   suspect.layout = pair.golden->layout;
-  suspect.reading = {pair.test->described == Described::not_at_all, pair.test->stored_shape,
+  suspect.reading = {pair.test->described == Described::not_at_all, pair.test->stored,
+                     pair.test->unsliced,
                      reading.test.permute ? reading.test.permute : reading.common.permute,
                      reading.test.slice ? reading.test.slice : reading.common.slice};
+  suspect.reading.stored.affine = suspect.reading.unsliced.affine = pair.test->tensor.affine;
   suspect.rule = task.rule();
   suspect.with_arguments = [&task, region](const auto& words) -> std::optional<TensorPair> {
     const std::optional<Pair> mended = comparable_pair_with(task, words);
@@ -72,7 +82,7 @@ Suspect suspect_in(Engine& engine, const DiffTask& task, std::size_t region) {
   suspect.rel_l2_with = [&task, &engine](const auto& words) -> std::optional<double> {
     const std::optional<Pair> mended = comparable_pair_with(task, words);
     if (!mended) return std::nullopt;
-    return rel_l2(compare_regions(engine, *mended, {}));
+    return rel_l2(compare_regions(engine, *mended, {.rule = {.atol = HUGE_VAL}}));
   };
   return suspect;
 }
@@ -113,11 +123,16 @@ void explain_pair(const Run& run, const DiffTask& task, const DiffTotals& totals
   std::optional<std::pair<std::size_t, DiffTotals>> worst;
   if (pair.comparable && pair.golden->regions.size() > 1) worst = worst_region(run.engine, task);
   Suspect suspect = suspect_in(run.engine, task, worst ? worst->first : 0);
-  if (pair.comparable) suspect.totals = worst ? &worst->second : &totals;
+  if (pair.comparable) {
+    suspect.totals = worst ? &worst->second : &totals;
+    suspect.rel_l2 = rel_l2(totals);
+  }
 
   std::shared_ptr<const Pictures> pictures;
   if (wants_search(item, task.settings().checks)) {
-    Diagnosis diagnosis = diagnose(run.engine, suspect, error_map_side(tensors));
+    const int side = run.pictures == PictureNeed::none ? 0 : error_map_side(tensors);
+    Diagnosis diagnosis = diagnose(run.engine, suspect, side);
+    item.notes.insert(item.notes.end(), diagnosis.notes.begin(), diagnosis.notes.end());
     item.findings.insert(item.findings.begin(), diagnosis.findings.begin(),
                          diagnosis.findings.end());
     pictures = std::move(diagnosis.pictures);

@@ -208,7 +208,7 @@ Operand as_stored(const StoredTensor& stored, const OperandOptions& options,
     choose_layout(operand, stored, options);
   });
   if (stored.stored_type.empty()) operand.dtype_name = name_of(operand.tensor.dtype);
-  operand.stored_shape = operand.tensor.shape;
+  operand.stored = operand.tensor;
   operand.dtype_is_assumed = is_raw && !options.dtype;
   if (operand.dtype_is_assumed) operand.assumed.emplace_back("dtype f32 for raw bytes");
   if (is_raw && !options.shape) operand.assumed.emplace_back("a flat shape for raw bytes");
@@ -218,10 +218,11 @@ Operand as_stored(const StoredTensor& stored, const OperandOptions& options,
 void arrange(Operand& operand, const OperandOptions& options) {
   if (!operand.unreadable.empty()) return;
   Tensor& tensor = operand.tensor;
+  operand.unsliced = tensor;
   if (options.permute || options.slice) {
     const int rank = tensor.rank();
     naming_errors(operand, [&] {
-      if (options.permute) tensor = permuted(tensor, *options.permute);
+      if (options.permute) operand.unsliced = tensor = permuted(tensor, *options.permute);
       if (options.slice) tensor = sliced(tensor, *options.slice);
     });
     std::optional<Layout> layout;

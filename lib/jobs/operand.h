@@ -17,8 +17,9 @@ struct Operand {
   std::string label;
   /// The whole of it, whatever the regions.
   Tensor tensor;
-  /// After --shape, before any reordering or slice.
-  Shape stored_shape;
+  /// Its earlier stages, for a diagnosis: right after --shape, and just before --slice.
+  Tensor stored;
+  Tensor unsliced;
   Described described = Described::fully;
   /// Given, or known from the format; else guessed from the shape.
   Layout layout = Layout::hw;

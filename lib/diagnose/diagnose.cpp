@@ -1,0 +1,93 @@
+#include "lib/diagnose/diagnose.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "lib/diagnose/explain.h"
+#include "lib/diagnose/pass.h"
+#include "lib/diagnose/pictures.h"
+#include "lib/diagnose/places.h"
+
+namespace tensoreval {
+namespace diagnosis {
+namespace {
+
+/// Whether there is a NaN or an infinity that the explanation does not account for.
+bool leaves_nonfinite(const DiffState& state, const std::optional<Explanation>& explanation) {
+  if (state.nonfinite_mismatches == 0 || state.test_nan + state.test_inf == 0) return false;
+  return !explanation || (!explanation->reinterprets && (state.test_nan > state.golden_nan ||
+                                                         state.test_inf > state.golden_inf));
+}
+
+/// The axis of a `localized` finding, if the map does not run over it.
+std::optional<int> axis_off_the_map(const Finding& finding, const MapGrid& grid) {
+  if (finding.fields[0].first != "axis") return std::nullopt;
+  const auto axis = static_cast<int>(std::get<Number>(finding.fields[0].second).integer());
+  return axis == grid.row_axis || axis == grid.column_axis ? std::nullopt : std::optional(axis);
+}
+
+/// Adds the findings that say where the error lies, and the pictures. A large pair has been read
+/// once more by now if anything was found, and is then not read in full again.
+void add_places(Engine& engine, const Suspect& suspect,
+                const std::optional<Explanation>& explanation, int map_side, Diagnosis& into) {
+  const TensorPair& pair = suspect.pair;
+  const DiffState& state = suspect.totals->state;
+  const Shape& shape = pair.golden.shape;
+  const int side = std::max(map_side, 1);
+  const bool is_cheap = pair.golden.count() <= kCheapElements;
+  const bool seeks_places = !explanation || (explanation->is_only_along_axis && is_cheap);
+  const bool seeks_nonfinite = leaves_nonfinite(state, explanation);
+
+  std::vector<Finding> places;
+  if (seeks_places) {
+    if (std::optional<Finding> tail = find_unwritten(engine, suspect)) places = {std::move(*tail)};
+  }
+  const bool seeks_localized = seeks_places && (places.empty() || is_cheap);
+  if (seeks_localized || seeks_nonfinite) {
+    const auto survey_for = [&](std::optional<int> axis) {
+      return survey(engine, pair, state, suspect.rule.equal_nan,
+                    choose_grid(shape, suspect.layout, side, axis));
+    };
+    Survey found = survey_for(std::nullopt);
+    const std::vector<Finding> localized =
+        seeks_localized ? find_localized(engine, suspect, found) : std::vector<Finding>();
+    places.insert(places.end(), localized.begin(), localized.end());
+    if (std::optional<Finding> first = seeks_nonfinite ? find_nonfinite(suspect, found) : std::nullopt) {
+      into.findings.push_back(std::move(*first));
+    }
+    if (map_side > 0 && is_cheap && !localized.empty()) {
+      if (const auto axis = axis_off_the_map(localized[0], found.grid)) found = survey_for(axis);
+    }
+    if (map_side > 0) {
+      into.pictures = std::make_shared<Pictures>(pictures_of(found, shape, suspect.layout, side));
+    }
+  } else if (map_side > 0) {
+    into.pictures = std::make_shared<Pictures>(
+        sketch_errors(engine, pair, state, suspect.rule.equal_nan, suspect.layout, side));
+  }
+  into.findings.insert(into.findings.begin(), places.begin(), places.end());
+}
+
+}  // namespace
+}  // namespace diagnosis
+
+Diagnosis diagnose(Engine& engine, const Suspect& suspect, int map_side) {
+  if (suspect.pair.golden.count() == 0) return {};
+  // Held open, a source is not opened, inflated or decoded again for each look at it.
+  const auto golden = suspect.pair.golden.source->open();
+  const auto test = suspect.pair.test.source->open();
+
+  Diagnosis result;
+  const std::optional<diagnosis::Explanation> explanation = diagnosis::explain(engine, suspect);
+  if (explanation) {
+    result.findings = explanation->findings;
+    if (!explanation->note.empty()) result.notes = {explanation->note};
+  }
+  if (suspect.totals == nullptr) return result;
+  Suspect surveyed = suspect;
+  surveyed.pair = diagnosis::with_an_axis(suspect.pair);
+  diagnosis::add_places(engine, surveyed, explanation, map_side, result);
+  return result;
+}
+
+}  // namespace tensoreval

@@ -1,0 +1,72 @@
+// A pass over a pair whose sums are plain doubles, and still the same for any number of threads.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+#include "lib/diagnose/diagnose.h"
+#include "lib/engine/plan.h"
+
+namespace tensoreval::diagnosis {
+
+/// Up to this size a further pass costs too little to be worth saving.
+inline constexpr std::int64_t kCheapElements = std::int64_t{1} << 22;
+/// No more positions than this are told apart along one axis.
+inline constexpr std::int64_t kMostPositions = std::int64_t{1} << 18;
+
+inline std::int64_t divide_up(std::int64_t count, std::int64_t by) {
+  return (count + by - 1) / by;
+}
+
+/// The power of two that brings a magnitude to [1, 2), so that squares stay in range.
+inline double unit_for(double magnitude) {
+  return magnitude > 0 ? std::ldexp(1.0, -std::clamp(std::ilogb(magnitude), -1000, 1023)) : 1;
+}
+
+/// Calls add(box, golden, test, state) for each chunk. The chunks are dealt to a number of states
+/// that depends only on their size, `state_bytes`, and these are merged in order.
+template <class State, class Add>
+State fold_chunks(Engine& engine, const TensorPair& pair, const State& empty,
+                  std::int64_t state_bytes, const Add& add) {
+  constexpr std::int64_t kChunkBytes = 128 << 10;
+  constexpr std::int64_t kAllStatesBytes = 24 << 20;
+  const TensorReader golden(pair.golden);
+  const TensorReader test(pair.test);
+  const ChunkPlan plan = plan_chunks({&pair.golden, &pair.test}, kChunkBytes);
+  const std::int64_t affordable = std::clamp<std::int64_t>(kAllStatesBytes / state_bytes, 2, 64);
+  const std::int64_t parts = std::clamp<std::int64_t>(plan.count() / 8, 1, affordable);
+
+  std::vector<State> states(static_cast<std::size_t>(parts), empty);
+  engine.for_each(parts, [&](std::int64_t part) {
+    const Range chunks = Share{part, part + 1, parts}.of(plan.count());
+    for (std::int64_t chunk = chunks.begin; chunk < chunks.end; ++chunk) {
+      const Box box = plan.box(chunk);
+      add(box, engine.load(0, golden, box), engine.load(1, test, box), states[part]);
+    }
+  });
+  for (std::int64_t part = 1; part < parts; ++part) states.front().merge(states[part]);
+  return std::move(states.front());
+}
+
+/// The product of the extents of the axes [first, last).
+inline std::int64_t extent_of_axes(const Shape& shape, std::int64_t first, std::int64_t last) {
+  std::int64_t product = 1;
+  for (std::int64_t axis = first; axis < last; ++axis) product *= shape[axis];
+  return product;
+}
+
+/// `count` elements of both sides from a flat index on, which may differ between the sides.
+inline TensorPair flat_parts(const TensorPair& pair, std::int64_t golden_first,
+                             std::int64_t test_first, std::int64_t count) {
+  return {cropped(reshaped(pair.golden, {-1}), {{golden_first}, {count}}),
+          cropped(reshaped(pair.test, {-1}), {{test_first}, {count}})};
+}
+
+/// The totals of a pass whose sums alone matter: with nothing out of tolerance it runs fastest.
+inline DiffTotals sums_of(Engine& engine, const TensorPair& pair) {
+  return compare_tensors(engine, pair.golden, pair.test, {.rule = {.atol = HUGE_VAL}});
+}
+
+}  // namespace tensoreval::diagnosis

@@ -1,0 +1,53 @@
+#include "lib/diagnose/wording.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "lib/base/parse.h"
+
+namespace tensoreval::diagnosis {
+
+char letter_of_axis(const Shape& shape, Layout layout, int axis) {
+  const auto rank = static_cast<int>(shape.size());
+  const std::optional<int> channels = axis_of(layout, 'c', rank);
+  if (rank != rank_of(layout) || !channels || shape[*channels] > 4) return 0;
+  return name_of(layout)[axis];
+}
+
+std::string indices_phrase(const Shape& indices) {
+  constexpr std::size_t kMostParts = 6;
+  std::vector<std::string> parts;
+  std::size_t next = 0;
+  while (next < indices.size() && parts.size() < kMostParts) {
+    std::size_t end = next + 1;
+    while (end < indices.size() && indices[end] == indices[end - 1] + 1) ++end;
+    const bool is_range = end - next > 2;
+    parts.push_back(is_range ? fmt::format("{} to {}", indices[next], indices[end - 1])
+                             : std::to_string(indices[next]));
+    next = is_range ? end : next + 1;
+  }
+  if (next < indices.size()) parts.push_back(fmt::format("{} more", indices.size() - next));
+  const std::string last = parts.back();
+  parts.pop_back();
+  return fmt::format("{} {}{}{}", indices.size() == 1 ? "index" : "indices", join(parts, ", "),
+                     parts.empty() ? "" : " and ", last);
+}
+
+std::string share_phrase(double share) {
+  if (share >= 1) return "All";
+  if (share >= 0.999) return "Over 99.9%";
+  return fmt::format("{:g}%", std::floor(share * 1000) / 10);
+}
+
+std::string ratio_text(double ratio, int digits) {
+  std::string direct = fmt::format("{:.{}g}", ratio, digits);
+  std::string inverse = fmt::format("{}1/{:.{}g}", ratio < 0 ? "-" : "", 1 / std::abs(ratio), digits);
+  return inverse.size() + 1 < direct.size() ? inverse : direct;
+}
+
+std::string counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace tensoreval::diagnosis

@@ -1,0 +1,25 @@
+// Phrases that the messages of several findings share.
+#pragma once
+
+#include <string>
+
+#include "lib/diagnose/diagnose.h"
+
+namespace tensoreval::diagnosis {
+
+/// The letter of an axis of images, as in "nchw"; 0 where the tensor does not look like images.
+char letter_of_axis(const Shape& shape, Layout layout, int axis);
+
+/// "index 3", "indices 3, 5 and 8 to 11". A long list ends in "and 40 more".
+std::string indices_phrase(const Shape& indices);
+
+/// "All", or "97%", of something. A share short of all is never rounded up to it.
+std::string share_phrase(double share);
+
+/// "0.5", or "1/255" where that is shorter.
+std::string ratio_text(double ratio, int digits);
+
+/// "1 element", "2 elements"
+std::string counted(std::int64_t count, std::string_view noun);
+
+}  // namespace tensoreval::diagnosis
