@@ -8,8 +8,9 @@
 namespace tensoreval {
 
 std::span<const CommandInfo> commands() {
-  static const std::array kCommands = {diff_command(), accuracy_command(), top5_command(),
-                                       merge_command()};
+  static const std::array kCommands = {diff_command(),  accuracy_command(), top5_command(),
+                                       print_command(), dump_command(),     stats_command(),
+                                       fill_command(),  merge_command()};
   return kCommands;
 }
 

@@ -83,9 +83,6 @@ void require_complete_fill(const FillOptions& options) {
   if (std::count(options.shape->begin(), options.shape->end(), -1) > 0) {
     fail("{}: there is no size to work a -1 out from; give every extent of --shape", options.out);
   }
-  if (options.out.ends_with('/') || options.out.find("{}") != std::string::npos) {
-    fail("{}: fill makes one tensor; name its file", options.out);
-  }
   if (options.value.has_value() == options.pattern.has_value()) {
     fail("{}: give either --value V or --pattern iota|ones-twos|uniform|normal", options.out);
   }
@@ -105,6 +102,7 @@ Pattern parse_pattern(std::string_view text) {
 Result run_fill(const FillOptions& options, Engine& engine, OutputBatch& files) {
   require_complete_fill(options);
   const TensorOutput output(options.out);
+  if (output.is_file_each()) fail("{}: fill makes one tensor; name its file", options.out);
   const DType dtype = options.dtype.value_or(output.holds_images() ? DType::u8 : DType::f32);
   const Shape& shape = *options.shape;
   const PatternMaker maker(options, dtype);

@@ -15,7 +15,10 @@ constexpr std::string_view kNamePlaceholder = "{}";
 
 std::string expanded_output(const std::string& out) {
   if (out == "-") return std::string(kStandardOutputPath);
-  return out.ends_with('/') ? out + "{}.npy" : out;
+  if (out.ends_with('/')) return out + "{}.npy";
+  std::error_code absent;
+  const bool is_folder = std::filesystem::is_directory(out, absent);
+  return is_folder && !std::filesystem::path(out).has_extension() ? out + "/{}.npy" : out;
 }
 
 /// A name comes from a file, so it must not lead out of the folder or make a hidden file.
@@ -87,6 +90,10 @@ Item written_item(const PendingTensor& tensor, const Writer& writer) {
 TensorOutput::TensorOutput(const std::string& out)
     : path_(expanded_output(out)), writer_(writer_for(path_)) {}
 
+bool TensorOutput::is_file_each() const {
+  return path_.find(kNamePlaceholder) != std::string::npos;
+}
+
 void TensorOutput::write(const std::vector<PendingTensor>& tensors, Engine& engine,
                          OutputBatch& files, Result& result) const {
   std::vector<OutputTensor> outputs;
@@ -99,10 +106,10 @@ void TensorOutput::write(const std::vector<PendingTensor>& tensors, Engine& engi
                        }});
     engine.progress().expected += outputs.back().byte_count();
   }
-  if (path_.find(kNamePlaceholder) == std::string::npos) {
-    write_one_file(outputs, files);
-  } else {
+  if (is_file_each()) {
     write_file_each(outputs, files);
+  } else {
+    write_one_file(outputs, files);
   }
 
   Int128 clipped = 0;

@@ -23,7 +23,7 @@ struct PendingTensor {
   std::vector<std::string> notes;
 };
 
-/// OUT as typed. With `{}` in it each tensor gets a file of its own, named after it; `FOLDER/`
+/// OUT as typed. With `{}` in it each tensor gets a file of its own, named after it; a folder
 /// stands for `FOLDER/{}.npy`, and `-` for raw bytes on standard output.
 class TensorOutput {
  public:
@@ -31,6 +31,7 @@ class TensorOutput {
   explicit TensorOutput(const std::string& out);
 
   [[nodiscard]] bool holds_images() const { return writer_.holds == Writer::Holds::image; }
+  [[nodiscard]] bool is_file_each() const;
 
   /// Adds an item for each tensor to the result. The caller commits what is left in `files`.
   void write(const std::vector<PendingTensor>& tensors, Engine& engine, OutputBatch& files,

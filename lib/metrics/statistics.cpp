@@ -171,7 +171,9 @@ Moments measure_moments(Engine& engine, const Tensor& tensor, const Share& share
 
 ChannelMoments measure_channels(Engine& engine, const Tensor& pixels, const Share& share) {
   const TensorReader reader(pixels);
-  const ChunkPlan plan = plan_chunks({&pixels}, engine.chunk_bytes());
+  // Many interleaved channels would leave each only a few values of an ordinary chunk.
+  const std::int64_t roomy_bytes = std::min<std::int64_t>(pixels.shape[0] * 4096, 1 << 20);
+  const ChunkPlan plan = plan_chunks({&pixels}, std::max(engine.chunk_bytes(), roomy_bytes));
   const ChannelMoments empty = {std::vector<Moments>(pixels.shape[0])};
   return engine.reduce(share.of(plan.count()), empty, [&](auto chunk, ChannelMoments& state) {
     const Box box = plan.box(chunk);

@@ -9,7 +9,7 @@
 namespace tensoreval {
 
 /// Writes a zip archive of stored members, with zip64 records where they are needed. Checksums
-/// follow the data, because a sink cannot seek back as minizip must.
+/// follow the data, because a sink cannot seek back.
 class ZipWriter {
  public:
   explicit ZipWriter(Sink& out) : out_(out) {}

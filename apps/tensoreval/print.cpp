@@ -1,0 +1,48 @@
+#include "lib/jobs/print.h"
+
+#include "apps/tensoreval/command.h"
+#include "apps/tensoreval/diagnostic_output.h"
+
+namespace tensoreval {
+namespace {
+
+class PrintCommand final : public Command {
+ public:
+  void declare(OptionTable& table) override {
+    table.positional("FILE", "A file, FILE:NAME, a directory, or -", options_.input.spec.path);
+    table.group("What to show");
+    table.flag("info", "Leave the values out (the default for a set)", options_.info);
+    table.flag("full", "Show every value, of a set's tensors too", options_.full);
+    table.value("style", "numpy|flat|rows", "How to write values; flat and rows show them all",
+                options_.style, parse_print_style);
+    table.text("log", "FILE", "Also append the rows style to FILE", options_.log);
+    options_.input.declare(table);
+  }
+
+  ExitCode execute() override {
+    StandardOutput out;
+    DiagnosticOutput remarks;
+    OutputBatch files;
+    run_print(options_, {out, remarks, common().json, terminal_style()}, files);
+    files.commit([&] { out.flush(); });
+    return ExitCode::passed;
+  }
+
+ private:
+  PrintOptions options_;
+};
+
+}  // namespace
+
+CommandInfo print_command() {
+  return {"print", "Show shape, strides and values",
+          "# What a checkpoint holds\n"
+          "tensoreval print model.safetensors\n"
+          "# A corner of one of its tensors\n"
+          "tensoreval print model.safetensors:wte.weight --slice :4,:8\n"
+          "# Raw bytes, every value\n"
+          "tensoreval print out.bin --dtype f16 --shape 8,10 --full\n",
+          []() -> std::unique_ptr<Command> { return std::make_unique<PrintCommand>(); }};
+}
+
+}  // namespace tensoreval
