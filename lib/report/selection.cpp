@@ -150,13 +150,15 @@ std::vector<Metric> column_metrics(const Result& result) {
 
 Metrics key_metrics(const Metrics& metrics) {
   using enum Metric;
+  // More steps than this only say that some value lies near zero.
+  constexpr double kTellingUlps = 16;
   const bool are_equal = metrics.real(max_abs) == 0;
   const bool is_one_image = count_of(images, metrics) == 1;
   Metrics chosen;
   for (const auto& [metric, value] : metrics) {
-    const bool is_in_headline = is_one_of(
-        metric, {tensors, failed, missing, extra, elements, mismatches, mismatch_percent, accuracy,
-                 rows, correct, ci95_low, ci95_high, images, psnr_mean, clipped});
+    const bool is_in_headline =
+        is_one_of(metric, {tensors, failed, missing, extra, elements, mismatches, mismatch_percent,
+                           accuracy, rows, correct, images, psnr_mean, clipped});
     const bool is_secondary =
         is_one_of(metric, {atol, rtol, mean_abs, rmse, max_rel, sqnr_db, normalized_l2,
                            normalized_max_diff, cross_entropy_sum, success_rate});
@@ -164,6 +166,7 @@ Metrics key_metrics(const Metrics& metrics) {
         (value == 0 && is_one_of(metric, {golden_nan, test_nan, golden_inf, test_inf, atol_needed,
                                           nan_rows, tied_rows, identical})) ||
         (are_equal && is_one_of(metric, {max_abs, max_ulp, rel_l2, cosine})) ||
+        (metric == max_ulp && value.real() > kTellingUlps) ||
         (is_one_image && is_one_of(metric, {psnr_std, psnr_min, psnr_pooled, ssim_min}));
     if (!is_in_headline && !is_secondary && !is_idle) chosen.set(metric, value);
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "lib/base/parse.h"
 #include "lib/report/figures.h"
 #include "lib/report/selection.h"
 #include "lib/report/text.h"
@@ -116,13 +117,18 @@ Table confusion_table(const Result& result, std::size_t row_limit) {
   return table;
 }
 
-Table flipped_row_table(const Result& result, bool fixed, std::size_t row_limit) {
-  Table table = {
-      fixed ? "Rows that only the baseline gets wrong" : "Rows that only the baseline gets right",
-      {{"row", true}, {"label", true}}};
-  for (const FlippedRow& row : result.flipped) {
-    if (row.fixed != fixed || !admits_row(table, row_limit)) continue;
-    table.rows.push_back({{std::to_string(row.row)}, {std::to_string(row.label)}});
+Table flipped_row_table(const Result& result) {
+  Table table = {"Rows that flipped from the baseline",
+                 {{"change"}, {"count", true}, {"first rows"}}};
+  for (const Metric change : {Metric::broken, Metric::fixed}) {
+    std::vector<std::int64_t> rows;
+    for (const FlippedRow& row : result.flipped) {
+      if (row.fixed == (change == Metric::fixed)) rows.push_back(row.row);
+    }
+    if (rows.empty()) continue;
+    table.rows.push_back({{std::string(name_of(change))},
+                          {metric_text(change, result.metrics)},
+                          {join_integers(rows, ", ")}});
   }
   return table;
 }
@@ -175,8 +181,7 @@ std::vector<Table> detail_tables(const Item& item, std::size_t row_limit) {
 
 std::vector<Table> score_tables(const Result& result, std::size_t row_limit) {
   return those_with_rows({class_table(result, row_limit), confusion_table(result, row_limit / 2),
-                          flipped_row_table(result, false, row_limit / 4),
-                          flipped_row_table(result, true, row_limit / 4)});
+                          flipped_row_table(result)});
 }
 
 std::string class_text(std::int64_t index, const std::string& name) {

@@ -66,11 +66,10 @@ std::string set_headline(const Result& result) {
 }
 
 std::string scores_headline(const Result& result) {
-  const auto text = [&](Metric metric) { return metric_text(metric, result.metrics); };
-  return fmt::format("top-{} accuracy {} ({} of {}; 95% interval {} to {})", result.top_k,
-                     text(Metric::accuracy), text(Metric::correct),
-                     counted(count_of(Metric::rows, result.metrics), "row"), text(Metric::ci95_low),
-                     text(Metric::ci95_high));
+  return fmt::format("top-{} accuracy {} ({} of {})", result.top_k,
+                     metric_text(Metric::accuracy, result.metrics),
+                     metric_text(Metric::correct, result.metrics),
+                     counted(count_of(Metric::rows, result.metrics), "row"));
 }
 
 std::string images_headline(const Result& result) {

@@ -25,6 +25,7 @@ void write_check_lines(const std::vector<Check>& checks, Page& page) {
     page.paragraph(check.held ? Phrase{"pass  ", Tone::good} : Phrase{"FAIL  ", Tone::bad},
                    check_text(check));
   }
+  if (!checks.empty()) page.gap();
 }
 
 void write_item_cause(const Result& result, const Item& item, Page& page) {
@@ -37,7 +38,7 @@ void write_item_cause(const Result& result, const Item& item, Page& page) {
   page.line(text + "  " + page.paint(description_of(item), Tone::faint));
 
   const Page::Indent indent(page);
-  if (item.findings.empty()) page.paragraph(outcome_of(item));
+  if (item.findings.empty() || !item.checks.empty()) page.paragraph(outcome_of(item));
   for (std::size_t i = 0; i < std::min(item.findings.size(), page.limit(2)); ++i) {
     write_finding_lines(result, &item, item.findings[i], page);
   }

@@ -11,7 +11,7 @@ namespace tensoreval {
 void write_finding_lines(const Result& result, const Item* item, const Finding& finding,
                          Page& page);
 
-/// The gates that the headline leaves unsaid; under -v, all.
+/// A line for each gate, unless the only one failed and so stands in the headline.
 void write_check_lines(const std::vector<Check>& checks, Page& page);
 
 /// "conv2  FAIL  rel_l2 1.41", then the findings: the first two, or all under -v.

@@ -44,8 +44,7 @@ TEST_CASE("-q prints the verdict alone") {
       {layered_result(3, 3), "PASS  all 3 tensors pass"},
       {layered_result(3, 2), "FAIL  1 of 3 tensors fails: layer2"},
       {layered_result(9, 2), "FAIL  7 of 9 tensors fail; look first at layer2"},
-      {accuracy_result({}),
-       "not checked  top-1 accuracy 75.00% (1,500 of 2,000 rows; 95% interval 73.06% to 76.85%)"},
+      {accuracy_result({}), "not checked  top-1 accuracy 75.00% (1,500 of 2,000 rows)"},
   };
   for (const auto& [result, verdict] : cases)
     CHECK(terminal_of(result, {.verbosity = -1}) == verdict + '\n');
