@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "lib/base/fail.h"
 #include "lib/base/parse.h"
 #include "lib/io/detect.h"
 #include "lib/io/input.h"
+#include "lib/io/named_column.h"
 
 namespace tensoreval {
 namespace class_names {
@@ -73,6 +75,23 @@ std::optional<Names> indexed_lines(const Lines& lines) {
   return names.size() > headers ? std::optional(names) : std::nullopt;
 }
 
+/// Empty unless a header names a column of indices and one of names.
+std::optional<Names> table_columns(const Lines& lines, const std::string& path) {
+  if (lines.empty()) return std::nullopt;
+  const auto indices = find_column(lines[0], "index id idx class_id class_index label_id");
+  const auto texts = find_column(lines[0], "display_name class_name name label class category");
+  if (!indices || !texts) return std::nullopt;
+  Names names;
+  for (const std::string_view line : std::span(lines).subspan(1)) {
+    const double index = to_real(indices->cell(line)).value_or(-1);
+    const bool is_index = index >= 0 && index < 0x1p53 && index == std::floor(index);
+    if (!is_index || !names.emplace(static_cast<std::int64_t>(index), texts->cell(line)).second) {
+      fail("{}: the line '{:.60}' has no class index of its own", path, line);
+    }
+  }
+  return names;
+}
+
 bool is_heading(std::string_view line) {
   static constexpr std::array<std::string_view, 10> kHeadings = {
       "name",  "names",  "class",    "classes",    "class_name",
@@ -80,7 +99,8 @@ bool is_heading(std::string_view line) {
   return std::count(kHeadings.begin(), kHeadings.end(), lower_case(bare_name(line))) > 0;
 }
 
-Listed from_lines(std::string_view text, std::optional<std::int64_t> classes) {
+Listed from_lines(std::string_view text, std::optional<std::int64_t> classes,
+                  const std::string& path) {
   // A dictionary as Python prints it, an entry a line.
   if (trim(text).starts_with('{') && trim(text).ends_with('}')) {
     text = trim(text).substr(1, trim(text).size() - 2);
@@ -97,6 +117,7 @@ Listed from_lines(std::string_view text, std::optional<std::int64_t> classes) {
     return line.starts_with('#') || without_leading(line, ",;\t").empty();
   });
 
+  if (std::optional<Names> table = table_columns(lines, path)) return {std::move(*table), true};
   // "10 cents" and "50 cents" are two names, and not classes 10 and 50.
   const std::optional<Names> indexed = indexed_lines(lines);
   if (indexed && (std::ssize(lines) != classes || indexed->rbegin()->first <= *classes)) {
@@ -106,7 +127,8 @@ Listed from_lines(std::string_view text, std::optional<std::int64_t> classes) {
     lines.erase(lines.begin());
   }
   Listed listed;
-  for (const std::string_view line : lines) listed.names[std::ssize(listed.names)] = bare_name(line);
+  for (const std::string_view line : lines)
+    listed.names[std::ssize(listed.names)] = bare_name(line);
   return listed;
 }
 
@@ -140,7 +162,7 @@ Listed read_listed(const std::string& path, std::optional<std::int64_t> classes)
   const auto document = nlohmann::json::parse(text, nullptr, false);
   if (document.is_structured()) return from_json(document, path);
   if (has_extension(path, ".json")) fail("{}: is not a JSON list or object of names", path);
-  return from_lines(text, classes);
+  return from_lines(text, classes, path);
 }
 
 }  // namespace
@@ -155,9 +177,10 @@ ClassNames read_class_names(const std::string& path, std::optional<std::int64_t>
     return {std::move(listed.names), {}};
   }
   if (count != *classes || highest != count) {
-    fail("{}: names {} classes, up to class {}, but the scores have {}; give --names one name for "
-         "each",
-         path, count, highest, *classes);
+    fail(
+        "{}: names {} classes, up to class {}, but the scores have {}; give --names one name for "
+        "each",
+        path, count, highest, *classes);
   }
   ClassNames shifted = {{}, {fmt::format("{}: its indices count from 1", path)}};
   for (auto& [index, name] : listed.names) shifted.by_index[index - 1] = std::move(name);

@@ -6,6 +6,7 @@
 #include "lib/base/parse.h"
 #include "lib/io/input.h"
 #include "lib/io/line_reader.h"
+#include "lib/io/named_column.h"
 
 namespace tensoreval {
 namespace label_lines {
@@ -22,37 +23,47 @@ std::string_view take_last_field(std::string_view& line) {
   return field;
 }
 
-bool is_binary(std::string_view line) {
+bool has_control_bytes(std::string_view line) {
   return std::any_of(line.begin(), line.end(),
                      [](unsigned char byte) { return byte < ' ' && byte != '\t' && byte != 0x1a; });
 }
 
+/// Raw labels are the usual thing to find here, and the line reader would refuse them.
+bool starts_as_text(const InputFile& file) {
+  try {
+    return LineReader(file).next().has_value();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 class Parser {
  public:
-  explicit Parser(const std::string& path) : path_(path) {}
+  Parser(const std::string& path, std::string_view column_names)
+      : path_(path), column_names_(column_names) {}
 
   /// False when the file turns out to be something else.
   bool add_line(std::string_view line) {
     ++line_number_;
-    if (is_binary(line)) return false;
-    if (trim(line).starts_with('#')) return true;
-    const std::string_view last = take_last_field(line);
-    if (last.empty() || last == "\x1a") return true;
+    if (has_control_bytes(line)) return false;
+    std::string_view rest = line;
+    const std::string_view last = take_last_field(rest);
+    if (last.empty() || last == "\x1a" || trim(line).starts_with('#')) return true;
+    if (column_) return add_cell(line, last);
     const std::optional<double> label = to_real(last);
-    if (!label) return pass_over(last);
-    if (line.find_first_not_of(kSeparators) == std::string_view::npos) {
+    if (!label) return pass_over(line, last);
+    if (rest.find_first_not_of(kSeparators) == std::string_view::npos) {
       if (has_names_) fail("{}: line {} lacks its name or its label", path_, line_number_);
       return false;
     }
-    note_fields(line, *label);
-    values_.append(std::as_bytes(std::span(&*label, 1)));
-    ++count_;
+    note_fields(rest, *label);
+    append(*label);
     return true;
   }
 
   std::optional<Contents> finish() {
-    if (!has_names_) return std::nullopt;
-    if (may_be_one_hot_) {
+    if (!has_names_ && !column_) return std::nullopt;
+    if (has_names_ && may_be_one_hot_) {
       fail("{}: its lines end in several 0s and 1s; remove the names from one-hot rows", path_);
     }
     StoredTensor stored;
@@ -63,12 +74,33 @@ class Parser {
   }
 
  private:
-  bool pass_over(std::string_view last_field) {
-    if (has_names_) {
-      fail("{}: line {} ends in '{}', which is not a label", path_, line_number_,
-           last_field.substr(0, 40));
+  void append(double label) {
+    values_.append(std::as_bytes(std::span(&label, 1)));
+    ++count_;
+  }
+
+  bool add_cell(std::string_view line, std::string_view last_field) {
+    std::optional<double> label = to_real(column_->cell(line));
+    // Where the label is the last column, a name may hold the separator unquoted.
+    if (!label && is_last_column_ && !column_->cell(line).empty()) label = to_real(last_field);
+    if (!label) {
+      fail("{}: line {}, cell {}: '{:.40}' is not a number", path_, line_number_,
+           column_->index + 1, column_->cell(line));
     }
-    skipped_.push_back(fmt::format("{}: line {}, a header", path_, line_number_));
+    append(*label);
+    return true;
+  }
+
+  bool pass_over(std::string_view line, std::string_view last_field) {
+    if (has_names_) {
+      fail("{}: line {} ends in '{:.40}', which is not a label", path_, line_number_, last_field);
+    }
+    column_ = find_column(line, column_names_);
+    skipped_.push_back(fmt::format("{}: line {}, the heading '{:.60}'", path_, line_number_, line));
+    if (column_) {
+      is_last_column_ = column_->cell(line) == last_field;
+      skipped_.push_back(fmt::format("{}: every column but '{}'", path_, column_->cell(line)));
+    }
     return count_ == 0 && skipped_.size() <= kMostHeaderLines;
   }
 
@@ -88,6 +120,9 @@ class Parser {
   }
 
   const std::string& path_;
+  std::string_view column_names_;
+  std::optional<NamedColumn> column_;
+  bool is_last_column_ = false;
   Spool values_;
   std::vector<std::string> skipped_;
   std::int64_t line_number_ = 0;
@@ -99,8 +134,9 @@ class Parser {
 }  // namespace
 }  // namespace label_lines
 
-std::optional<Contents> read_label_lines(const InputFile& file) {
-  label_lines::Parser parser(file.path);
+std::optional<Contents> read_label_lines(const InputFile& file, std::string_view column_names) {
+  if (!label_lines::starts_as_text(file)) return std::nullopt;
+  label_lines::Parser parser(file.path, column_names);
   LineReader lines(file);
   while (const std::optional<TextLine> line = lines.next()) {
     if (line->is_partial || !parser.add_line(line->text)) return std::nullopt;

@@ -19,9 +19,11 @@ std::optional<Contents> as_label_lines(const OperandSpec& spec) {
   std::error_code error;
   const auto status = std::filesystem::status(spec.path, error);
   const bool is_file = spec.path == "-" || (exists(status) && !is_directory(status));
-  
+
   if (!is_file || spec.own.format == "raw") return std::nullopt;
-  return read_label_lines({spec.path, file_source(spec.path)});
+  const std::string_view columns =
+      spec.role == "mask" ? "mask" : "label labels target class_id class category y y_true";
+  return read_label_lines({spec.path, file_source(spec.path)}, columns);
 }
 
 /// Lines that end in the label are the last resort, for what is no tensor in any format.
@@ -36,7 +38,11 @@ Contents open_row_file(const OperandSpec& spec) {
   }
   const auto is_doubtful = [&](const StoredTensor& stored) {
     if (stored.described == Described::not_at_all) return !spec.own.dtype && !spec.own.shape;
-    return contents->format == "text" && (!stored.unreadable.empty() || contents->is_set);
+    // The header of a table may name the column, unless the user has sliced one out.
+    const bool has_header = stored.tensor.rank() == 2 && !contents->skipped.empty() &&
+                            !spec.own.shape && spec.own.slice.value_or(Slice()).size() < 2;
+    return contents->format == "text" &&
+           (!stored.unreadable.empty() || contents->is_set || has_header);
   };
   if (contents->tensors.empty() || !is_doubtful(contents->tensors.front())) return *contents;
   return as_label_lines(spec).value_or(*contents);
@@ -106,9 +112,10 @@ std::string RowFile::infer_dtype(const ScoreShape& scores, const Labels& valid) 
     if (bytes == count * size_of(dtype)) options.dtype = dtype;
   }
   if (!options.dtype) {
-    fail("{}: its {} raw bytes are not 1, 2, 4 or 8 for each of the {} rows of {}; check the file, "
-         "or give --{}-dtype",
-         path(), bytes, count, scores.name, spec_.role);
+    fail(
+        "{}: its {} raw bytes are not 1, 2, 4 or 8 for each of the {} rows of {}; check the file, "
+        "or give --{}-dtype",
+        path(), bytes, count, scores.name, spec_.role);
   }
   refuse_wider_readings(*options.dtype, scores, valid);
   operand_ = interpret(stored_, options, spec_.role);
@@ -143,10 +150,11 @@ Tensor RowFile::one_for_each_row(const ScoreShape& scores) const {
   const Shape own = squeezed(tensor.shape);
   const Shape wanted = squeezed(scores.rows);
   if (tensor.count() != rows && own.size() < 2) {
-    fail("{0}: has {1} value{2}, but {3} has {4} row{5}; check the files, or take a part with "
-         "--slice or --{6}-slice",
-         operand_->label, tensor.count(), tensor.count() == 1 ? "" : "s", scores.name, rows,
-         rows == 1 ? "" : "s", spec_.role);
+    fail(
+        "{0}: has {1} value{2}, but {3} has {4} row{5}; check the files, or take a part with "
+        "--slice or --{6}-slice",
+        operand_->label, tensor.count(), tensor.count() == 1 ? "" : "s", scores.name, rows,
+        rows == 1 ? "" : "s", spec_.role);
   }
   // Either side may be flattened, unless the labels look like too few lines or one-hot rows.
   const bool is_flattened =
@@ -155,11 +163,12 @@ Tensor RowFile::one_for_each_row(const ScoreShape& scores) const {
        !(own.back() == scores.classes && accuracy_labels::starts_with_bits(tensor)));
   if (tensor.count() != rows || (own != wanted && !is_flattened)) {
     const bool has_classes = scores.classes != kUnknownClasses;
-    fail("{}: its shape {} does not fit {}, which has {} rows{}; check --class-axis, or give "
-         "--{}-shape",
-         operand_->label, shape_text(tensor.shape), scores.name,
-         wanted.size() < 2 ? std::to_string(rows) : shape_text(scores.rows),
-         has_classes ? fmt::format(" of {} classes", scores.classes) : "", spec_.role);
+    fail(
+        "{}: its shape {} does not fit {}, which has {} rows{}; check --class-axis, or give "
+        "--{}-shape",
+        operand_->label, shape_text(tensor.shape), scores.name,
+        wanted.size() < 2 ? std::to_string(rows) : shape_text(scores.rows),
+        has_classes ? fmt::format(" of {} classes", scores.classes) : "", spec_.role);
   }
   return reshaped(tensor, scores.rows);
 }
@@ -167,7 +176,8 @@ Tensor RowFile::one_for_each_row(const ScoreShape& scores) const {
 /// Of two one-hot columns the last is the label too, so only wider tables need telling apart.
 std::optional<Tensor> RowFile::last_column(const ScoreShape& scores) const {
   const Tensor& table = operand_->tensor;
-  if (!is_text_table(*operand_) || table.shape[0] != element_count(scores.rows)) return std::nullopt;
+  if (!is_text_table(*operand_) || table.shape[0] != element_count(scores.rows))
+    return std::nullopt;
   if (table.shape[1] > 2 && accuracy_labels::starts_with_bits(table)) return std::nullopt;
   return reshaped(cropped(table, {{0, table.shape[1] - 1}, {table.shape[0], 1}}), scores.rows);
 }

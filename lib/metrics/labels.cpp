@@ -46,7 +46,8 @@ template <class Use>
 void LabelReader::for_each_label(const Box& rows, const Use& use) const {
   const std::vector<double> stored =
       labels_.is_one_hot ? read_one_hot(rows) : load_reals(engine_, values_, rows);
-  const std::vector<double> mask = mask_ ? load_reals(engine_, *mask_, rows) : std::vector<double>();
+  const std::vector<double> mask =
+      mask_ ? load_reals(engine_, *mask_, rows) : std::vector<double>();
   const double ignored = labels_.ignored ? static_cast<double>(*labels_.ignored) : NAN;
   for (std::int64_t row = 0; row < std::ssize(stored); ++row) {
     if (!mask.empty() && mask[row] != 1) {
@@ -77,8 +78,10 @@ void LabelReader::refuse(double stored, const std::string& row) const {
          row);
   }
   if (!std::isfinite(stored) || stored != std::floor(stored)) {
-    fail("{}: the label of {} is {}, not a whole number; the order is SCORES LABELS", name, row,
-         stored);
+    fail(
+        "{}: the label of {} is {}, not a whole number; check the file, and that SCORES comes "
+        "first",
+        name, row, stored);
   }
   const std::string shifted =
       labels_.offset == 0

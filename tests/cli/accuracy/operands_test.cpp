@@ -34,7 +34,9 @@ TEST_CASE("text labels may follow a name, an index or a header") {
         "17 0\n18 1\n19 2\n20 1\n21 2\n", "1,0,0\n0,1,0\n0,0,1\n0,1,0\n0,0,1\n",
         "val_01.JPEG 0\nval_02.JPEG 1\nval_03.JPEG 2\nval_04.JPEG 1\nval_05.JPEG 2",
         "\xef\xbb\xbfpath,label\r\n\"a, b\",0\r\nc d,1\r\ne,2\r\n\r\n# note\r\nf,1\r\n7,\"2\"\r\n",
-        "a:0\nb:1\nc:2\nd:1\ne:2\n", "id;fold;label\n5;1;0\n6;1;1\n7;0;2\n8;0;1\n9;1;2\n"}) {
+        "label,file\n0,a\n1,b\n2,c\n1,d\n2,e\n",
+        "id,Label,fold\n5,0,1\n6,1,1\n7,2,0\n8,1,0\n9,2,1\n", "a:0\nb:1\nc:2\nd:1\ne:2\n",
+        "id;fold;label\n5;1;0\n6;1;1\n7;0;2\n8;0;1\n9;1;2\n"}) {
     INFO(text);
     folder.write("val.txt", text);
     check_metrics(folder, "accuracy s.npy val.txt", {{"accuracy", 60}, {"rows", 5}});
@@ -53,6 +55,7 @@ TEST_CASE("labels that do not fit the scores are refused with the cause") {
   folder.write("void.txt", "0\n255\n2\n1\n2\n");
   folder.write("half.txt", "0\n1.5\n2\n1\n2\n");
   folder.write("junk.txt", "a 0\nb 1\nc cat\nd 1\ne 2\n");
+  folder.write("gap.csv", "id,label\n0,0\n1,\n2,2\n3,1\n4,2\n");
   folder.write("two.txt", "1,0,0\n0,1,1\n0,0,1\n0,1,0\n0,0,1\n");
   folder.write("wide.txt", "1,0,0,0\n0,1,0,0\n0,0,1,0\n0,1,0,0\n0,0,1,0\n");
   folder.write("named.txt", "a,1,0,0\nb,0,1,0\nc,0,0,1\nd,0,1,0\ne,0,0,1\n");
@@ -64,6 +67,7 @@ TEST_CASE("labels that do not fit the scores are refused with the cause") {
                           {"s.npy void.txt", "--ignore-label 255"},
                           {"s.npy half.txt", "row 1 is 1.5"},
                           {"s.npy junk.txt", "line 3"},
+                          {"s.npy gap.csv", "line 3, cell 2"},
                           {"s.npy two.txt", "row 1 is not one-hot"},
                           {"s.npy wide.txt", "[5,4]"},
                           {"s.npy named.txt", "one-hot"},
@@ -82,7 +86,8 @@ TEST_CASE("rows are left out before the offset is added") {
   folder.write("m.txt", "1\n0\n1\n1\n1\n");
   folder.write_raw("m.bin", DType::u8, {1, 0, 1, 1, 1});
   folder.write_npy("m.npy", DType::boolean, {5}, {1, 0, 1, 1, 1});
-  for (const std::string how : {"--ignore-label 0", "--mask m.txt", "--mask m.bin", "--mask m.npy"}) {
+  for (const std::string how :
+       {"--ignore-label 0", "--mask m.txt", "--mask m.bin", "--mask m.npy"}) {
     check_metrics(folder, "accuracy s.npy void.txt --label-offset -1 " + how,
                   {{"accuracy", 50}, {"rows", 4}});
   }
@@ -137,7 +142,8 @@ TEST_CASE("class names of every form name the same classes") {
   for (const char* text :
        {"ant\nbee, wasp\ncat", "name\r\nant\r\n\"bee, wasp\"\r\ncat\r\n\r\n",
         "0 ant\n1 bee, wasp\n2 cat\n", "id,name\n2,cat\n1,\"bee, wasp\"\n0,ant\n",
-        "1: ant\n2: bee, wasp\n3: cat\n", "n02219486 ant\nn02206856 bee, wasp\nn02123045 cat\n",
+        "name;id;note\nant;0;x\nbee, wasp;1;y\ncat;2;z\n", "1: ant\n2: bee, wasp\n3: cat\n",
+        "n02219486 ant\nn02206856 bee, wasp\nn02123045 cat\n",
         "{0: 'ant',\n 1: 'bee, wasp',\n 2: 'cat'}\n", R"(["ant", "bee, wasp", "cat"])",
         R"({"0": ["n02219486", "ant"], "1": ["n1", "bee, wasp"], "2": ["n2", "cat"]})",
         R"({"cat": 2, "ant": 0, "bee, wasp": 1})",
