@@ -17,7 +17,7 @@ HWY_BEFORE_NAMESPACE();
 namespace tensoreval::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr std::int64_t kMomentBlock = 2048;
+constexpr std::int64_t kMomentBlock = 4096;
 
 template <class Tag>
 HWY_INLINE auto lane_sum(Tag tag, hn::Vec<Tag> lanes) {

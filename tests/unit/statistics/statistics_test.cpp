@@ -68,10 +68,10 @@ TEST_CASE("Statistics match the reference for every dtype and awkward length") {
 }
 
 TEST_CASE("A NaN or an infinity anywhere is counted and left out of the rest") {
-  constexpr std::int64_t kLength = 2048 + 67;
+  constexpr std::int64_t kLength = 4096 + 67;
   on_every_backend([](Engine& engine) {
     for (const DType dtype : {DType::f64, DType::f32, DType::f16, DType::bf16, DType::f8e5m2}) {
-      for (const std::int64_t place : {0, 1, 7, 31, 2047, 2048, 2111, 2114}) {
+      for (const std::int64_t place : {0, 1, 7, 31, 4095, 4096, 4159, 4162}) {
         for (const double special : {kNotANumber, HUGE_VAL, -HUGE_VAL}) {
           CAPTURE(name_of(dtype), place, special);
           std::vector<double> values = counting_values(kLength, 1);
