@@ -1,4 +1,4 @@
-// The sum of squared differences behind PSNR: in integers for bytes, else in f64.
+// The sum of squared differences behind PSNR: in integers for 8-bit and u16 pixels, else in f64.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -48,6 +48,24 @@ SquaredErrorState byte_error(const Values& golden, const Values& test, std::int6
   const std::int64_t sum = sum_byte_squares(static_cast<const Byte*>(golden.data),
                                             static_cast<const Byte*>(test.data), count);
   return {.sum_dd = static_cast<double>(sum) * factor * factor};
+}
+
+/// A plain loop, which the compiler vectorises for each target.
+SquaredErrorState word_error(const Values& golden, const Values& test, std::int64_t count,
+                             double factor) {
+  const auto* const g = static_cast<const std::uint16_t*>(golden.data);
+  const auto* const t = static_cast<const std::uint16_t*>(test.data);
+  std::uint64_t sum = 0;
+  std::uint16_t largest = 0;
+  for (std::int64_t i = 0; i < count; ++i) {
+    const std::uint16_t value = g[i];
+    const std::uint16_t other = t[i];
+    const std::uint16_t d = std::max(value, other) - std::min(value, other);
+    sum += std::uint32_t{d} * d;
+    largest = std::max(largest, value);
+  }
+  return {.sum_dd = static_cast<double>(sum) * factor * factor,
+          .max_abs_golden = static_cast<double>(largest)};
 }
 
 /// Subtracts before rounding: f64 cannot tell all 64-bit integers apart.
@@ -152,6 +170,9 @@ SquaredErrorState squared_error_of(const Values& golden, const Values& test, std
     }
     if (golden.dtype == DType::i8 && test.dtype == DType::i8) {
       return byte_error<std::int8_t>(golden, test, count, factor);
+    }
+    if (golden.dtype == DType::u16 && test.dtype == DType::u16) {
+      return word_error(golden, test, count, factor);
     }
     if (size_of(golden.dtype) == 8 || size_of(test.dtype) == 8) {
       return long_integer_error(golden, test, count, factor);

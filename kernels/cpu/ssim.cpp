@@ -28,7 +28,6 @@ constexpr int kCentre = kHalo / 2;
 constexpr std::int64_t kStripWidth = 128;
 
 using Tag = hn::CappedTag<double, 8>;
-using Doubles = hn::Vec<Tag>;
 using Weights = std::array<double, kSsimWindow>;
 
 /// Padded, so that the last vector of a strip may read past its end.
@@ -39,7 +38,7 @@ struct alignas(64) Row {
   [[nodiscard]] const double* at(std::int64_t column) const { return values.data() + column; }
 };
 
-/// One plane of a strip: its latest rows, and these blurred down the columns.
+/// One plane of a strip: its latest rows, and the blur of these.
 struct Plane {
   std::array<Row, kSsimWindow> ring;
   Row blurred;
@@ -78,27 +77,30 @@ void blur_down(Plane& plane, std::int64_t top, std::int64_t width, const Weights
   }
 }
 
-HWY_INLINE Doubles blur_across(const double* left, const Weights& weights) {
+/// In place: column x becomes the blur of columns x to x + 10.
+void blur_across(Row& row, std::int64_t windows, const Weights weights) {
   const Tag tag;
-  auto sum = hn::Mul(hn::Set(tag, weights[kCentre]), hn::LoadU(tag, left + kCentre));
-  for (int tap = 0; tap < kCentre; ++tap) {
-    const auto pair = hn::Add(hn::LoadU(tag, left + tap), hn::LoadU(tag, left + kHalo - tap));
-    sum = hn::MulAdd(hn::Set(tag, weights[tap]), pair, sum);
+  for (std::int64_t x = 0; x < windows; x += static_cast<std::int64_t>(hn::Lanes(tag))) {
+    auto sum = hn::Mul(hn::Set(tag, weights[kCentre]), hn::LoadU(tag, row.at(x + kCentre)));
+    for (int tap = 0; tap < kCentre; ++tap) {
+      const auto left = hn::LoadU(tag, row.at(x + tap));
+      sum = hn::MulAdd(hn::Set(tag, weights[tap]), hn::Add(left, hn::LoadU(tag, row.at(x + kHalo - tap))), sum);
+    }
+    hn::Store(sum, tag, row.at(x));
   }
-  return sum;
 }
 
-double sum_windows(const Plane& s, const Plane& d, std::int64_t windows, const Weights& weights) {
+double sum_windows(const Plane& s, const Plane& d, std::int64_t windows) {
   const Tag tag;
   const auto twice_c1 = hn::Set(tag, 2 * kSsimC1);
   const auto twice_c2 = hn::Set(tag, 2 * kSsimC2);
   const auto step = static_cast<std::int64_t>(hn::Lanes(tag));
   auto total = hn::Zero(tag);
   for (std::int64_t x = 0; x < windows; x += step) {
-    const auto mean_s = blur_across(s.blurred.at(x), weights);
-    const auto mean_d = blur_across(d.blurred.at(x), weights);
-    const auto var_s = hn::NegMulAdd(mean_s, mean_s, blur_across(s.blurred_squares.at(x), weights));
-    const auto var_d = hn::NegMulAdd(mean_d, mean_d, blur_across(d.blurred_squares.at(x), weights));
+    const auto mean_s = hn::Load(tag, s.blurred.at(x));
+    const auto mean_d = hn::Load(tag, d.blurred.at(x));
+    const auto var_s = hn::NegMulAdd(mean_s, mean_s, hn::Load(tag, s.blurred_squares.at(x)));
+    const auto var_d = hn::NegMulAdd(mean_d, mean_d, hn::Load(tag, d.blurred_squares.at(x)));
     const auto level = hn::MulAdd(mean_s, mean_s, twice_c1);
     const auto spread = hn::Add(var_s, twice_c2);
     auto ssim = hn::Div(hn::Mul(hn::NegMulAdd(mean_d, mean_d, level), hn::Sub(spread, var_d)),
@@ -125,9 +127,12 @@ double ssim_sum_of(const Values& golden, const Values& test, const SsimTile& til
       load_row(golden.from(first), test.from(first), width, 1 / tile.peak,
                sums.ring[y % kSsimWindow].at(0), differences.ring[y % kSsimWindow].at(0));
       if (y < kHalo) continue;
-      blur_down(sums, y - kHalo, width, weights);
-      blur_down(differences, y - kHalo, width, weights);
-      total += sum_windows(sums, differences, width - kHalo, weights);
+      for (Plane* plane : {&sums, &differences}) {
+        blur_down(*plane, y - kHalo, width, weights);
+        blur_across(plane->blurred, width - kHalo, weights);
+        blur_across(plane->blurred_squares, width - kHalo, weights);
+      }
+      total += sum_windows(sums, differences, width - kHalo);
     }
   }
   return total;
