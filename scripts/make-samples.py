@@ -55,12 +55,14 @@ def mlp() -> nn.Sequential:
 
 
 def train(model: nn.Sequential, images: Tensor, labels: Tensor, epochs: int) -> nn.Sequential:
-    batches = [rows for _ in range(epochs) for rows in torch.randperm(len(images)).split(128)]
+    batches = [
+        rows for _ in range(epochs) for rows in torch.split(torch.randperm(len(images)), 128)
+    ]
     optimiser = torch.optim.Adam(model.parameters())
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, total_steps=len(batches))
     for rows in batches:
         optimiser.zero_grad()
-        nn.functional.cross_entropy(model(images[rows]), labels[rows]).backward()
+        torch.autograd.backward(nn.functional.cross_entropy(model(images[rows]), labels[rows]))
         optimiser.step()
         schedule.step()
     return model.eval().requires_grad_(False)
@@ -145,7 +147,7 @@ def through_jpeg(pixels: Pixels, quality: int) -> Pixels:
 
 def write_images(folder: Path, garments: Tensor) -> None:
     random = np.random.default_rng(0)
-    groups = garments.split(MOSAIC_ROWS * MOSAIC_COLUMNS)[: len(JPEG_QUALITIES)]
+    groups = torch.split(garments, MOSAIC_ROWS * MOSAIC_COLUMNS)[: len(JPEG_QUALITIES)]
     golden = [mosaic(group, random) for group in groups]
     np.save(folder / "golden.npy", np.stack(golden))
     np.save(folder / "degraded.npy", np.stack(list(map(through_jpeg, golden, JPEG_QUALITIES))))
