@@ -9,8 +9,8 @@ namespace tensoreval {
 
 std::span<const CommandInfo> commands() {
   static const std::array kCommands = {diff_command(),  accuracy_command(), top5_command(),
-                                       print_command(), dump_command(),     stats_command(),
-                                       fill_command(),  merge_command()};
+                                       psnr_command(),  print_command(),    dump_command(),
+                                       stats_command(), fill_command(),     merge_command()};
   return kCommands;
 }
 

@@ -52,6 +52,31 @@ std::optional<Pair> comparable_pair_with(const DiffTask& task,
   return std::nullopt;
 }
 
+/// Bytes that the user or the format calls images are shown as such: the one with the worst
+/// element.
+void add_preview(const Pair& pair, const Item& item, Pictures& pictures) {
+  const Operand& golden = *pair.golden;
+  const bool has_channels = axis_of(golden.layout, 'c', golden.tensor.rank()).has_value();
+  if (golden.tensor.dtype != DType::u8 || !golden.tensor.affine.is_identity() ||
+      golden.tensor.count() == 0 || (golden.layout_is_guessed && !has_channels)) {
+    return;
+  }
+  const std::int64_t per_image = golden.tensor.count() / image_count(golden);
+  const std::int64_t image =
+      item.worst.empty() ? 0 : ravel(item.worst[0].index, golden.tensor.shape) / per_image;
+  const TensorPair images = {image_of(golden, image).pixels, image_of(*pair.test, image).pixels};
+  constexpr int kPreviewSide = 160;
+  if (images.golden.shape[0] > 4 || images.golden.shape != images.test.shape) return;
+  pictures.preview = preview_images(images, 255, kPreviewSide);
+}
+
+bool wants_search(const Item& item, const DiffChecks& checks) {
+  return !checks.no_explain &&
+         (item.status == Status::fail || item.status == Status::shape_mismatch);
+}
+
+}  // namespace
+
 Suspect suspect_in(Engine& engine, const DiffTask& task, std::size_t region) {
   const Pair& pair = task.pair();
   const PairOptions& reading = task.settings().reading;
@@ -86,31 +111,6 @@ Suspect suspect_in(Engine& engine, const DiffTask& task, std::size_t region) {
   };
   return suspect;
 }
-
-/// Bytes that the user or the format calls images are shown as such: the one with the worst
-/// element.
-void add_preview(const Pair& pair, const Item& item, Pictures& pictures) {
-  const Operand& golden = *pair.golden;
-  const bool has_channels = axis_of(golden.layout, 'c', golden.tensor.rank()).has_value();
-  if (golden.tensor.dtype != DType::u8 || !golden.tensor.affine.is_identity() ||
-      golden.tensor.count() == 0 || (golden.layout_is_guessed && !has_channels)) {
-    return;
-  }
-  const std::int64_t per_image = golden.tensor.count() / image_count(golden);
-  const std::int64_t image =
-      item.worst.empty() ? 0 : ravel(item.worst[0].index, golden.tensor.shape) / per_image;
-  const TensorPair images = {image_of(golden, image).pixels, image_of(*pair.test, image).pixels};
-  constexpr int kPreviewSide = 160;
-  if (images.golden.shape[0] > 4 || images.golden.shape != images.test.shape) return;
-  pictures.preview = preview_images(images, 255, kPreviewSide);
-}
-
-bool wants_search(const Item& item, const DiffChecks& checks) {
-  return !checks.no_explain &&
-         (item.status == Status::fail || item.status == Status::shape_mismatch);
-}
-
-}  // namespace
 
 bool needs_second_look(const Item& item, const DiffChecks& checks, PictureNeed pictures) {
   const bool differs = item.status == Status::fail || item.metrics.real(Metric::max_abs) > 0;

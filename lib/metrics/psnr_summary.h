@@ -1,0 +1,34 @@
+// The metrics of each image, and of all images together.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "lib/metrics/psnr.h"
+#include "lib/report/metric.h"
+
+namespace tensoreval {
+
+/// An image with a NaN or infinity makes every mean and minimum NaN, so that no gate can hold.
+class PsnrSummary {
+ public:
+  /// Returns the image's own metrics.
+  Metrics add_image(const ImageTotals& totals, double peak);
+  /// Without any image, the real-valued ones are NaN.
+  [[nodiscard]] Metrics metrics(bool with_ssim) const;
+
+ private:
+  std::int64_t images_ = 0;
+  /// Of the images that differ, by Welford's method.
+  std::int64_t differing_ = 0;
+  long double psnr_mean_ = 0;
+  long double psnr_deviations_ = 0;
+  double psnr_min_ = std::numeric_limits<double>::infinity();
+  /// Errors count in units of their image's peak, which may differ within a set.
+  long double relative_squares_ = 0;
+  long double elements_ = 0;
+  long double ssim_sum_ = 0;
+  double ssim_min_ = std::numeric_limits<double>::infinity();
+};
+
+}  // namespace tensoreval
