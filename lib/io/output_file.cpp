@@ -165,45 +165,47 @@ class StreamingFile final : public HeldBackFile {
   }
 };
 
+/// Appends under a lock, and cuts its bytes off again unless the whole batch succeeds.
 class AppendingFile final : public HeldBackFile {
  public:
   using HeldBackFile::HeldBackFile;
 
   ~AppendingFile() override {
-    if (is_unused_) ::unlink(destination().target.c_str());
+    if (!must_take_back_ || ::ftruncate(file_.number(), earlier_size_) != 0) return;
+    if (is_new_ && earlier_size_ == 0) ::unlink(destination().target.c_str());
   }
 
   void await() override {
+    open_locked();
+    const DeferredSignals no_half_line;
+    must_take_back_ = true;
+    copy_to(file_);
+  }
+
+  void publish() override { must_take_back_ = false; }
+  void undo() noexcept override { must_take_back_ = true; }
+
+ private:
+  void open_locked() {
+    constexpr int kFlags = O_WRONLY | O_APPEND | O_CREAT;
     struct stat status {};
-    // While this run waits for the lock, a failed one may remove the empty file that it made.
+    // While this run waits for the lock, a failed one may remove the file that it made.
     do {
-      file_ = Descriptor::open(destination().target, O_WRONLY | O_APPEND | O_CREAT | O_EXCL);
-      const bool is_new = file_.is_open();
-      if (!is_new) file_ = Descriptor::open(destination().target, O_WRONLY | O_APPEND | O_CREAT);
+      file_ = Descriptor::open(destination().target, kFlags | O_EXCL);
+      is_new_ = file_.is_open();
+      if (!is_new_) file_ = Descriptor::open(destination().target, kFlags);
       check(file_.is_open());
       // Where there are no locks, O_APPEND still keeps a block's lines together.
       while (::flock(file_.number(), LOCK_EX) != 0 && errno == EINTR) continue;
       check(::fstat(file_.number(), &status) == 0);
-      is_new_ = is_new && status.st_size == 0;
     } while (status.st_nlink == 0);
     earlier_size_ = status.st_size;
-    is_unused_ = is_new_;
   }
 
-  void publish() override {
-    is_unused_ = false;
-    copy_to(file_);
-  }
-
-  void undo() noexcept override {
-    is_unused_ = ::ftruncate(file_.number(), earlier_size_) == 0 && is_new_;
-  }
-
- private:
   Descriptor file_;
   std::int64_t earlier_size_ = 0;
   bool is_new_ = false;
-  bool is_unused_ = false;
+  bool must_take_back_ = false;
 };
 
 }  // namespace

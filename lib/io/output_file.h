@@ -13,9 +13,9 @@ class OutputFile : public Sink {
  public:
   /// Puts the bytes on the disk, where nobody sees them yet.
   virtual void prepare() {}
-  /// Does what may wait for other processes: writes to a pipe, or takes a lock.
+  /// Does what may wait for other processes: writes to a pipe, or appends under a lock.
   virtual void await() {}
-  /// Makes the bytes visible.
+  /// Makes the change final.
   virtual void publish() {}
   /// Takes back publish(), also one that failed, as far as the file system allows.
   virtual void undo() noexcept {}

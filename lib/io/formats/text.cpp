@@ -82,7 +82,9 @@ class TextParser {
                                  TextCells(text, separator_of(text)).next());
       } else {
         // Under a title an empty row is layout, but under a header it is a row of missing values.
-        if (empty_row && !heading_.is_title) fail_for_empty_cell(*empty_row, 1);
+        const bool is_titled =
+            heading_.is_title || (heading_.cells == 1 && heading_of(text).cells > 1);
+        if (empty_row && !is_titled) fail_for_empty_cell(*empty_row, 1);
         return *line;
       }
     }

@@ -67,6 +67,7 @@ TEST_CASE("A matrix reads the same however it was saved") {
       "+1.5,-2.,3e0\n4.0E+00,+5,.25\n",
       "\n\n1.5,-2,3\n \t \n4,5,0.25\n\n\n",
       "# made by: numpy 2\n1.5,-2,3  # first: 1\n  # more\n4,5,0.25\n#####\n",
+      "Scores\n,,\n1.5,-2,3\n4,5,0.25\n",
       "Scores,,\n,,\n1.5,-2,3\n4,5,0.25\n",
       ";;\nScores\n;;\na;b;c\n1,5;-2;3\n4;5;0,25\n",
       "a,b,c,\n1.5,-2,3,\n4,5,0.25,\n",
