@@ -98,7 +98,7 @@ HWY_INLINE std::int64_t count_if(const Piece<Real>& piece, Real fill, Holds hold
 }
 
 template <class Real>
-void add_ties(const Piece<Real>& piece, std::int64_t column, Real score, RankState& state) {
+HWY_NOINLINE void add_ties(Piece<Real> piece, std::int64_t column, Real score, RankState& state) {
   const hn::ScalableTag<Real> d;
   const auto count_equal = [&](std::int64_t begin, std::int64_t end) HWY_ATTR {
     return count_if<Real>({piece.data + begin, end - begin, piece.readable - begin}, NAN,
@@ -112,29 +112,44 @@ void add_ties(const Piece<Real>& piece, std::int64_t column, Real score, RankSta
   }
 }
 
+/// The numbers of elements above and below the score, in the upper and the lower 16 bits.
+template <class Real>
+HWY_INLINE std::int64_t count_unequal(const Piece<Real>& piece, Real score) {
+  const hn::ScalableTag<Real> d;
+  const hn::RebindToUnsigned<decltype(d)> du;
+  constexpr std::int64_t kStep = kLanes<Real>;
+  const auto scores = hn::Set(d, score);
+  // A mask is -1 in each lane where it holds.
+  const auto above = [&](auto x) HWY_ATTR {
+    return hn::BitCast(du, hn::VecFromMask(d, hn::Gt(x, scores)));
+  };
+  const auto below = [&](auto x) HWY_ATTR {
+    return hn::BitCast(du, hn::VecFromMask(d, hn::Lt(x, scores)));
+  };
+  auto higher = hn::Zero(du);
+  auto lower = hn::Zero(du);
+  const auto add = [&](auto x, auto y) HWY_ATTR {
+    higher = hn::Sub(higher, hn::Add(above(x), above(y)));
+    lower = hn::Sub(lower, hn::Add(below(x), below(y)));
+  };
+  std::int64_t i = 0;
+  for (; i + 2 * kStep <= piece.length; i += 2 * kStep) {
+    add(hn::LoadU(d, piece.data + i), hn::LoadU(d, piece.data + i + kStep));
+  }
+  if (i < piece.length) {
+    add(piece.load(i, NAN), i + kStep < piece.length ? piece.load(i + kStep, NAN) : scores);
+  }
+  return hn::GetLane(hn::SumOfLanes(du, hn::Add(hn::ShiftLeft<16>(higher), lower)));
+}
+
 /// Ties and NaN are what is neither above nor below the score, so most rows need no look for them.
 template <class Real>
 HWY_INLINE void add_ranks(const Piece<Real>& piece, std::int64_t column, Real score,
                           RankState& state) {
-  const hn::ScalableTag<Real> d;
-  const hn::RebindToUnsigned<decltype(d)> du;
-  const auto scores = hn::Set(d, score);
-  auto above = hn::Zero(du);
-  auto below = hn::Zero(du);
-  const auto add = [&](auto x) HWY_ATTR {
-    above = hn::Sub(above, hn::BitCast(du, hn::VecFromMask(d, hn::Gt(x, scores))));
-    below = hn::Sub(below, hn::BitCast(du, hn::VecFromMask(d, hn::Lt(x, scores))));
-  };
-  std::int64_t i = 0;
-  for (; i + kLanes<Real> <= piece.length; i += kLanes<Real>) add(hn::LoadU(d, piece.data + i));
-  if (i < piece.length) add(piece.load(i, NAN));
-
-  // Both counts fit in 16 bits, so one reduction serves.
-  const auto both = static_cast<std::int64_t>(
-      hn::GetLane(hn::SumOfLanes(du, hn::Add(hn::ShiftLeft<16>(above), below))));
-  state.greater += both >> 16;
+  const std::int64_t unequal = count_unequal(piece, score);
+  state.greater += unequal >> 16;
   const bool holds_label = column >= 0 && column < piece.length && piece.data[column] == score;
-  if (piece.length - (both >> 16) - (both & 0xffff) > (holds_label ? 1 : 0)) {
+  if (HWY_UNLIKELY(piece.length - (unequal >> 16) - (unequal & 0xffff) > (holds_label ? 1 : 0))) {
     add_ties(piece, column, score, state);
   }
 }
@@ -142,11 +157,24 @@ HWY_INLINE void add_ranks(const Piece<Real>& piece, std::int64_t column, Real sc
 template <class Real>
 void rank_reals(const Values& scores, RowBlock block, const RankQuery* queries, RankState* states) {
   RowDecoder<Real> decoder(scores, block);
-  for (std::int64_t row = 0; row < block.rows; ++row) {
-    states[row] = {};
-    for (std::int64_t column = 0; column < block.width; column += kPiece) {
-      add_ranks(decoder.piece(row, column), queries[row].column - column,
-                static_cast<Real>(queries[row].score), states[row]);
+  std::fill_n(states, block.rows, RankState());
+  const auto add = [&](const Piece<Real>& piece, std::int64_t row, std::int64_t column) HWY_ATTR {
+    add_ranks(piece, queries[row].column - column, static_cast<Real>(queries[row].score),
+              states[row]);
+  };
+  for (std::int64_t row = 0; row < block.rows && block.width > 0;) {
+    if (block.width > kPiece) {
+      for (std::int64_t column = 0; column < block.width; column += kPiece) {
+        add(decoder.piece(row, column), row, column);
+      }
+      ++row;
+      continue;
+    }
+    // All the short rows that were decoded together.
+    for (Piece<Real> rest = decoder.piece(row, 0); rest.readable >= block.width; ++row) {
+      add(rest, row, 0);
+      rest.data += block.width;
+      rest.readable -= block.width;
     }
   }
 }

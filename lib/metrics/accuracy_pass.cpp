@@ -87,7 +87,7 @@ class ScoreReader {
     double sum = 0;
     for (std::int64_t index = 0; index < plan_.segment_count(); ++index) {
       const Box box = plan_.segment(chunk.rows, index);
-      const std::vector<double> scores = reader_.reals(box);
+      const std::vector<double> scores = load_reals(engine_, reader_, box);
       const std::int64_t width = box.extent.back();
       for (std::int64_t row = 0; row < std::ssize(chunk.labels); ++row) {
         if (chunk.labels[row] == kLeftOut) continue;
@@ -192,13 +192,15 @@ void require_probabilities(const Chunk& chunk, const RowStates& states, const st
 
 void add_ranks(const Chunk& chunk, const RowStates& states, RankRule rule, AccuracyTotals& totals) {
   RankCounts counts;
-  LabelSpan span;
+  std::int64_t lowest = kUnknownClasses;
+  std::int64_t highest = 0;
   for_each_row(chunk, [&](std::int64_t row) {
     counts.add(states.ranks[row], rule);
-    span.add(static_cast<double>(chunk.labels[row]));
+    lowest = std::min(lowest, chunk.labels[row]);
+    highest = std::max(highest, chunk.labels[row]);
   });
   totals.counts.merge(counts);
-  totals.labels.merge(span);
+  totals.labels.merge({static_cast<double>(lowest), static_cast<double>(highest)});
 }
 
 std::vector<std::int64_t> best_classes(const RowStates& states, const RankRule& rule) {
