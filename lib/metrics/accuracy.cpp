@@ -37,20 +37,12 @@ void add_baseline_results(const AccuracyTotals& totals, Result& result) {
   metrics.set(Metric::fixed, totals.fixed.count);
   metrics.set(Metric::broken, totals.broken.count);
   metrics.set(Metric::mcnemar_p, mcnemar_p(totals.fixed.count, totals.broken.count));
-  for (const auto& [row, label] : totals.broken.first) result.flipped.push_back({row, label, false});
+  for (const auto& [row, label] : totals.broken.first)
+    result.flipped.push_back({row, label, false});
   for (const auto& [row, label] : totals.fixed.first) result.flipped.push_back({row, label, true});
 }
 
 }  // namespace
-
-void RankCounts::merge(const RankCounts& other) {
-  rows += other.rows;
-  correct += other.correct;
-  top1 += other.top1;
-  top5 += other.top5;
-  nan_rows += other.nan_rows;
-  tied_rows += other.tied_rows;
-}
 
 void Flips::keep_if_early(std::int64_t row, std::int64_t label) {
   const std::pair flip = {row, label};

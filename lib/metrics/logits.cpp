@@ -36,29 +36,6 @@ void append_kl_rows(std::vector<KlState>& rows, const std::vector<KlState>& late
   for (std::size_t row = 0; row < rows.size(); ++row) append_kl(rows[row], later[row], column);
 }
 
-void add_divergences(const std::vector<KlState>& states, const Box& rows, const Shape& origin,
-                     LogitTotals& totals) {
-  const std::int64_t first_column = origin.empty() ? 0 : origin.back();
-  long double sum = 0;
-  for (std::int64_t local = 0; local < std::ssize(states); ++local) {
-    const KlState& row = states[local];
-    const double kl = divergence_of(row);
-    sum += kl;
-    if (!std::isnan(kl)) {
-      totals.tail.push_back(kl);
-      totals.agreeing_rows += row.golden.first_max == row.test.first_max ? 1 : 0;
-    }
-    if (!may_be_worst(kl, totals)) continue;
-    Shape index = rows.index_of(local);
-    for (std::size_t axis = 0; axis + 1 < origin.size(); ++axis) index[axis] += origin[axis];
-    keep_if_worst(
-        {index, kl, first_column + row.golden.first_max, first_column + row.test.first_max},
-        totals);
-  }
-  totals.rows += std::ssize(states);
-  add_row_sum(totals.kl_sum, sum);
-}
-
 /// Interpolates between two rows, as numpy.percentile does. `tail` is sorted, the largest first.
 double percentile_99(const std::vector<double>& tail, std::int64_t rows) {
   const std::int64_t above = (rows - 1) / 100;
@@ -95,13 +72,39 @@ void LogitTotals::merge(const LogitTotals& other) {
   }
 }
 
+LogitTotals empty_logit_totals(std::int64_t whole_rows, std::int64_t worst) {
+  return {.tail_limit = whole_rows / 100 + 2, .worst_limit = worst};
+}
+
+void add_divergences(const std::vector<KlState>& states, const Box& rows, const Shape& origin,
+                     LogitTotals& totals) {
+  const std::int64_t first_column = origin.empty() ? 0 : origin.back();
+  long double sum = 0;
+  for (std::int64_t local = 0; local < std::ssize(states); ++local) {
+    const KlState& row = states[local];
+    const double kl = divergence_of(row);
+    sum += kl;
+    if (!std::isnan(kl)) {
+      totals.tail.push_back(kl);
+      totals.agreeing_rows += row.golden.first_max == row.test.first_max ? 1 : 0;
+    }
+    if (!may_be_worst(kl, totals)) continue;
+    Shape index = rows.index_of(local);
+    for (std::size_t axis = 0; axis + 1 < origin.size(); ++axis) index[axis] += origin[axis];
+    keep_if_worst(
+        {index, kl, first_column + row.golden.first_max, first_column + row.test.first_max},
+        totals);
+  }
+  totals.rows += std::ssize(states);
+  add_row_sum(totals.kl_sum, sum);
+}
+
 LogitTotals compare_logits(Engine& engine, const Tensor& golden, const Tensor& test,
                            std::int64_t worst, const Shape& origin, Share share,
                            std::int64_t whole_rows) {
   if (golden.count() == 0) return {};
-  LogitTotals empty;
-  empty.worst_limit = worst;
-  empty.tail_limit = std::max(whole_rows, golden.count() / golden.shape.back()) / 100 + 2;
+  const LogitTotals empty =
+      empty_logit_totals(std::max(whole_rows, golden.count() / golden.shape.back()), worst);
 
   const RowPlan plan({&golden, &test}, engine.chunk_bytes());
   const TensorReader golden_reader(golden);

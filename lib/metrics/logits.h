@@ -33,6 +33,13 @@ struct LogitTotals {
   }
 };
 
+/// Ready for up to `whole_rows` rows, of which it keeps the `worst`.
+LogitTotals empty_logit_totals(std::int64_t whole_rows, std::int64_t worst);
+
+/// Adds the states of a box of rows.
+void add_divergences(const std::vector<KlState>& states, const Box& rows, const Shape& origin,
+                     LogitTotals& totals);
+
 /// The tensors have one shape, of rank 1 or more. `origin` is added to the indices of the `worst`
 /// rows that are kept. Totals of different regions of one tensor merge, if `whole_rows` is at least
 /// the number of rows in all of them.

@@ -5,21 +5,9 @@
 #include <limits>
 
 #include "lib/engine/plan.h"
+#include "lib/tensor/storage_order.h"
 
 namespace tensoreval {
-namespace {
-
-/// Images first, then the other axes as they lie in memory: a sum does not care about their order,
-/// and so nothing is transposed unless the two tensors disagree.
-Shape images_then_stored_axes(const Tensor& batch) {
-  Shape axes = {0, 1, 2, 3};
-  std::stable_sort(axes.begin() + 1, axes.end(), [&](std::int64_t left, std::int64_t right) {
-    return std::abs(batch.strides[left]) > std::abs(batch.strides[right]);
-  });
-  return axes;
-}
-
-}  // namespace
 
 void ImageTotals::add_chunk(std::int64_t count,
                             const std::function<SquaredErrorState(double)>& kernel) {
@@ -51,7 +39,8 @@ void BatchTotals::merge(const BatchTotals& other) {
 }
 
 BatchTotals sum_squared_errors(Engine& engine, const ImageBatch& batch, Share share) {
-  const Shape axes = images_then_stored_axes(batch.golden);
+  // A sum does not care about order, so nothing is transposed unless the two tensors disagree.
+  const Shape axes = axes_in_storage_order(batch.golden, 1);
   const TensorReader golden(permuted(batch.golden, axes));
   const TensorReader test(permuted(batch.test, axes));
   const ChunkPlan plan = plan_chunks({&golden.tensor(), &test.tensor()}, engine.chunk_bytes());

@@ -1,4 +1,6 @@
 // The scale of a tensor, which the default tolerance follows.
+#include "lib/metrics/sampled_rms.h"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -7,6 +9,7 @@
 #include "kernels/cpu/decode.h"
 #include "lib/metrics/tolerance.h"
 #include "lib/tensor/scratch_buffer.h"
+#include "lib/tensor/storage_order.h"
 #include "lib/tensor/tensor_reader.h"
 
 namespace tensoreval {
@@ -19,7 +22,10 @@ class SquareSum {
  public:
   void add(const TensorReader& reader, std::int64_t first, std::int64_t count) {
     const ScratchBuffer stored(count * size_of(reader.tensor().dtype));
-    const Values values = reader.read_flat(first, count, stored.data());
+    add(reader.read_flat(first, count, stored.data()), count);
+  }
+
+  void add(const Values& values, std::int64_t count) {
     alignas(64) std::array<double, kRmsBlock> scratch;
     for (std::int64_t done = 0; done < count; done += kRmsBlock) {
       const std::int64_t length = std::min(kRmsBlock, count - done);
@@ -60,33 +66,48 @@ class SquareSum {
   std::int64_t counted_ = 0;
 };
 
-/// The same elements with the axes in the order of the source, so that runs are cheap to read.
-Tensor in_storage_order(const Tensor& tensor) {
-  Shape axes(tensor.shape.size());
-  std::iota(axes.begin(), axes.end(), 0);
-  std::stable_sort(axes.begin(), axes.end(), [&](std::int64_t a, std::int64_t b) {
-    return std::abs(tensor.strides[a]) > std::abs(tensor.strides[b]);
-  });
-  return permuted(tensor, axes);
-}
-
-/// Adds at least `wanted` elements: a run from each of many equal stretches.
-void add_rms_sample(SquareSum& squares, const TensorReader& reader, std::int64_t wanted) {
-  const std::int64_t count = reader.tensor().count();
+/// At least `wanted` elements: a run from each of many equal stretches.
+void spread_runs(std::int64_t wanted, RmsSample& sample) {
+  const std::int64_t count = sample.tensor.count();
   const std::int64_t runs = std::clamp<std::int64_t>(std::min(count / 16384, wanted / 128),
                                                      std::min<std::int64_t>(wanted, 64), 512);
-  const std::int64_t length = (wanted + runs - 1) / runs;
+  sample.length = (wanted + runs - 1) / runs;
   for (std::int64_t run = 0; run < runs; ++run) {
     const std::int64_t begin = count * run / runs;
-    const std::int64_t room = count * (run + 1) / runs - begin - length;
+    const std::int64_t room = count * (run + 1) / runs - begin - sample.length;
     // Golden-ratio offsets keep the runs from falling in step with rows or channels.
     const double offset = std::fmod(0.5 + 0.6180339887498949 * static_cast<double>(run), 1.0);
-    squares.add(reader, begin + static_cast<std::int64_t>(offset * static_cast<double>(room)),
-                length);
+    sample.starts.push_back(begin + static_cast<std::int64_t>(offset * static_cast<double>(room)));
   }
 }
 
+/// The sample of one part of a whole that has `total` elements.
+RmsSample plan_part_sample(const Tensor& part, std::int64_t total) {
+  // In the order of the source, runs are cheap to read.
+  RmsSample sample = {part.is_dense() ? part : permuted(part, axes_in_storage_order(part))};
+  const auto wanted = static_cast<std::int64_t>(Int128{kRmsSampleSize} * part.count() / total);
+  if (2 * (wanted + 1) >= part.count()) {
+    sample.starts = {0};
+    sample.length = part.count();
+  } else {
+    spread_runs(part.count() == total ? wanted : wanted + 1, sample);
+  }
+  return sample;
+}
+
 }  // namespace
+
+RmsSample plan_rms_sample(const Tensor& tensor) {
+  return plan_part_sample(tensor, tensor.count());
+}
+
+double rms_of_sample(const RmsSample& sample, const Values& runs) {
+  SquareSum squares;
+  for (std::int64_t run = 0; run < std::ssize(sample.starts); ++run) {
+    squares.add(runs.from(run * sample.length), sample.length);
+  }
+  return squares.rms();
+}
 
 double sampled_rms(const std::vector<Tensor>& parts) {
   std::int64_t total = 0;
@@ -94,13 +115,9 @@ double sampled_rms(const std::vector<Tensor>& parts) {
   SquareSum squares;
   for (const Tensor& part : parts) {
     if (part.count() == 0) continue;
-    const TensorReader reader(part.is_dense() ? part : in_storage_order(part));
-    const auto wanted = static_cast<std::int64_t>(Int128{kRmsSampleSize} * part.count() / total);
-    if (2 * (wanted + 1) >= part.count()) {
-      squares.add(reader, 0, part.count());
-    } else {
-      add_rms_sample(squares, reader, parts.size() == 1 ? wanted : wanted + 1);
-    }
+    RmsSample sample = plan_part_sample(part, total);
+    const TensorReader reader(std::move(sample.tensor));
+    for (const std::int64_t start : sample.starts) squares.add(reader, start, sample.length);
   }
   return squares.rms();
 }

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "lib/engine/plan.h"
+#include "lib/tensor/storage_order.h"
 
 namespace tensoreval {
 namespace {
@@ -156,12 +156,7 @@ Moments ChannelMoments::total() const {
 
 Moments measure_moments(Engine& engine, const Tensor& tensor, const Share& share) {
   // The order of the values does not matter, so they are taken as they lie.
-  Shape axes(tensor.shape.size());
-  std::iota(axes.begin(), axes.end(), 0);
-  std::stable_sort(axes.begin(), axes.end(), [&](std::int64_t a, std::int64_t b) {
-    return std::abs(tensor.strides[a]) > std::abs(tensor.strides[b]);
-  });
-  const TensorReader reader(permuted(tensor, axes));
+  const TensorReader reader(permuted(tensor, axes_in_storage_order(tensor)));
   const ChunkPlan plan = plan_chunks({&reader.tensor()}, engine.chunk_bytes());
   return engine.reduce(share.of(plan.count()), Moments(), [&](std::int64_t chunk, Moments& state) {
     const Box box = plan.box(chunk);
