@@ -23,6 +23,7 @@ add_subdirectory(apps/tensoreval)
 
 if(TENSOREVAL_TESTS)
   enable_testing()
+  add_subdirectory(examples)
   add_subdirectory(tests)
   add_subdirectory(scripts/benchmark)
 endif()

@@ -13,3 +13,21 @@ tensoreval_module(metrics metrics tensoreval_engine tensoreval_report)
 tensoreval_module(diagnose diagnose tensoreval_metrics)
 tensoreval_module(jobs jobs tensoreval_diagnose)
 target_include_directories(tensoreval_jobs SYSTEM PRIVATE ${TENSOREVAL_TOML_INCLUDE})
+
+# The installed library. It holds every module and cudart, and exports only include/tensoreval, so
+# its users need none of the packages that it was built with.
+file(GLOB api_sources CONFIGURE_DEPENDS api/*.cpp)
+add_library(tensoreval_api OBJECT ${api_sources})
+target_link_libraries(tensoreval_api PUBLIC tensoreval_jobs)
+add_library(tensoreval SHARED)
+add_library(tensoreval::tensoreval ALIAS tensoreval)
+target_link_libraries(tensoreval PRIVATE tensoreval_api tensoreval_cuda)
+target_link_options(tensoreval PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
+target_compile_features(tensoreval INTERFACE cxx_std_17)
+target_include_directories(tensoreval INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+set_target_properties(tensoreval PROPERTIES LINKER_LANGUAGE CXX
+                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+if(TENSOREVAL_SANITIZE)
+  target_link_options(tensoreval INTERFACE -fsanitize=${TENSOREVAL_SANITIZE})
+endif()

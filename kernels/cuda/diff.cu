@@ -26,6 +26,22 @@ struct PlainDiffScan {
   }
 };
 
+/// The largest of many ratios, found without a division or a branch. Rounding keeps order, so its
+/// quotient is also the largest of the rounded quotients.
+struct Fraction {
+  double numerator = 0;
+  double denominator = 1;
+
+  /// Cross-multiplies. Both products are taken relative to one rounded value, which makes their
+  /// comparison exact (Kahan's determinant).
+  __device__ __forceinline__ void raise_to(double top, double bottom) {
+    const double rounded = numerator * bottom;
+    const bool is_larger = fma(top, denominator, -rounded) > fma(numerator, bottom, -rounded);
+    numerator = is_larger ? top : numerator;
+    denominator = is_larger ? bottom : denominator;
+  }
+};
+
 /// One thread's state over finite values that an f32 holds, so that nothing overflows in f64.
 class NarrowDiff {
  public:
@@ -47,13 +63,13 @@ class NarrowDiff {
     raise_to(state_.max_abs, distance);
     raise_to(state_.atol_needed, distance - relative_part);
     raise_to(state_.max_ulp, distance * inverse_binade(g, t, rule.ulp_floor));
-    // The fused product has the exact sign, so only a ratio above the record pays for a division.
-    if (fma(state_.max_rel, fabs(g), -distance) < 0) state_.max_rel = distance / fabs(g);
+    max_rel_.raise_to(distance, fabs(g));
   }
 
   [[nodiscard]] __device__ DiffState finish(const DiffRule& rule) const {
     DiffState state = state_;
     state.mismatches = mismatches_;
+    state.max_rel = max_rel_.numerator / max_rel_.denominator;
     state.max_ulp = rule.ulp_steps == 0 ? state.max_abs : state.max_ulp * rule.ulp_steps;
     state.max_golden = max_golden_;
     state.max_abs_golden = max_abs_golden_;
@@ -70,6 +86,7 @@ class NarrowDiff {
     return __hiloint2double(0x7fe00000 - largest, 0);
   }
 
+  Fraction max_rel_;
   DiffState state_;  ///< Its max_ulp counts binades until finish().
   /// A full grid shares the tensor, so this overflows only beyond 2^52 elements.
   std::uint32_t mismatches_ = 0;

@@ -5,40 +5,45 @@
 namespace tensoreval::cuda {
 namespace {
 
-/// Counts in 32 bits, where division is cheap; offsets are 64 bits.
-template <class Element>
-__global__ void __launch_bounds__(kBlockThreads)
-    gather_kernel(Strided from, std::uint32_t count, Element* dense) {
-  for (std::uint32_t index = blockIdx.x * blockDim.x + threadIdx.x; index < count;
-       index += gridDim.x * blockDim.x) {
-    std::uint32_t rest = index;
-    std::int64_t offset = 0;
+/// Of the element with this C-order index. Dividing is much cheaper in an Index of 32 bits.
+template <class Index>
+__device__ std::int64_t offset_of(const Strided& tensor, Index index) {
+  std::int64_t offset = 0;
 #pragma unroll 1
-    for (int axis = from.rank - 1; axis >= 0; --axis) {
-      const auto extent = static_cast<std::uint32_t>(from.extents[axis]);
-      offset += rest % extent * from.strides[axis];
-      rest /= extent;
-    }
-    dense[index] = static_cast<const Element*>(from.data)[offset];
+  for (int axis = tensor.rank - 1; axis >= 0; --axis) {
+    const auto extent = static_cast<Index>(tensor.extents[axis]);
+    offset += index % extent * tensor.strides[axis];
+    index /= extent;
   }
+  return offset;
 }
 
 template <class Element>
-void gather_as(const Queue& queue, const Strided& from, void* dense) {
-  std::int64_t count = 1;
-  for (int axis = 0; axis < from.rank; ++axis) count *= from.extents[axis];
-  launch(queue, gather_kernel<Element>, count, from, static_cast<std::uint32_t>(count),
-         static_cast<Element*>(dense));
+__global__ void __launch_bounds__(kBlockThreads)
+    gather_kernel(Strided from, Runs runs, Element* dense) {
+  const auto* const elements = static_cast<const Element*>(from.values.data);
+  const auto length = static_cast<std::uint32_t>(runs.length);
+  for (std::uint32_t index = blockIdx.x * blockDim.x + threadIdx.x; index < runs.count * length;
+       index += gridDim.x * blockDim.x) {
+    dense[index] = elements[runs.starts == nullptr
+                                ? offset_of(from, index)
+                                : offset_of(from, runs.starts[index / length] + index % length)];
+  }
 }
 
 }  // namespace
 
-void launch_gather(const Queue& queue, const Strided& from, void* dense) {
-  switch (size_of(from.dtype)) {
-    case 1: return gather_as<std::uint8_t>(queue, from, dense);
-    case 2: return gather_as<std::uint16_t>(queue, from, dense);
-    case 4: return gather_as<std::uint32_t>(queue, from, dense);
-    default: return gather_as<std::uint64_t>(queue, from, dense);
+void launch_gather(const Queue& queue, const Strided& from, const Runs& runs, void* dense) {
+  const auto gather = [&](auto element) {
+    using Element = decltype(element);
+    launch(queue, gather_kernel<Element>, runs.count * runs.length, from, runs,
+           static_cast<Element*>(dense));
+  };
+  switch (size_of(from.values.dtype)) {
+    case 1: return gather(std::uint8_t{});
+    case 2: return gather(std::uint16_t{});
+    case 4: return gather(std::uint32_t{});
+    default: return gather(std::uint64_t{});
   }
 }
 

@@ -10,6 +10,7 @@
 #include <cstdint>
 
 #include "kernels/common/backend.h"
+#include "kernels/common/rank_counts.h"
 #include "kernels/cuda/strided.h"
 
 namespace tensoreval::cuda {
@@ -37,12 +38,23 @@ void launch_moments(const Queue& queue, const Values& values, std::int64_t count
 
 void launch_rank_rows(const Queue& queue, const Values& scores, RowBlock block,
                       const RankQuery* queries, RankState* states);
+/// From a label for each row to the counts of top-k accuracy, which leave out the rows whose label
+/// names no class. `queries` and `ranks` are room for one of each per row.
+void launch_top_k(const Queue& queue, const Values& scores, RowBlock block, const Values& labels,
+                  const RankRule& rule, RankQuery* queries, RankState* ranks, RankCounts* counts);
 void launch_softmax_rows(const Queue& queue, const Values& scores, RowBlock block,
                          double inverse_temperature, SoftmaxState* states);
 void launch_kl_rows(const Queue& queue, const Values& golden, const Values& test, RowBlock block,
                     KlState* states);
 
-/// Writes the elements to `dense`, in C order. There are fewer than 2^31.
-void launch_gather(const Queue& queue, const Strided& from, void* dense);
+/// Runs of elements, in C order, that hold fewer than 2^31 in all.
+struct Runs {
+  std::int64_t length = 0;
+  std::int64_t count = 1;
+  /// Flat indices; null for one run that is the whole tensor.
+  const std::int64_t* starts = nullptr;
+};
+
+void launch_gather(const Queue& queue, const Strided& from, const Runs& runs, void* dense);
 
 }  // namespace tensoreval::cuda

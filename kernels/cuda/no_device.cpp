@@ -1,4 +1,5 @@
 #include "kernels/cuda/device.h"
+#include "kernels/cuda/resident.h"
 #include "lib/base/fail.h"
 
 namespace tensoreval::cuda {
@@ -19,6 +20,10 @@ std::string device_name(int /*ordinal*/) {
 }
 
 std::unique_ptr<Backend> make_backend(int /*ordinal*/) {
+  fail_without_cuda();
+}
+
+std::unique_ptr<Resident> make_resident(CUstream_st* /*stream*/) {
   fail_without_cuda();
 }
 

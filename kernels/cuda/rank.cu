@@ -36,6 +36,43 @@ struct MergeRanks {
   __device__ void operator()(RankState& into, const RankState& from) const { merge(into, from); }
 };
 
+/// A label that names no class becomes column -1.
+__global__ void __launch_bounds__(kBlockThreads)
+    query_kernel(Values scores, RowBlock block, Values labels, RankQuery* queries) {
+  for (std::int64_t row = blockIdx.x * blockDim.x + threadIdx.x; row < block.rows;
+       row += gridDim.x * blockDim.x) {
+    const double label = value_at(labels, row);
+    RankQuery query{-1};
+    if (label >= 0 && label < static_cast<double>(block.width) && label == floor(label)) {
+      query.column = static_cast<std::int64_t>(label);
+      const std::int64_t at = row * block.width + query.column;
+      query.score = value_at(scores, at);
+      if (is_integer(scores.dtype)) query.integer_score = stored_integer(scores, at);
+    }
+    queries[row] = query;
+  }
+}
+
+/// Its one row is the ranks of all rows.
+struct CountScan {
+  const RankQuery* queries;
+  const RankState* ranks;
+  RankRule rule;
+
+  __device__ RankCounts operator()(const Worker& worker) const {
+    RankCounts counts;
+    for (std::int64_t row = worker.index; row < worker.width; row += worker.count) {
+      const RankState rank = ranks[row];
+      if (queries[row].column >= 0) counts.add(rank, rule);
+    }
+    return counts;
+  }
+};
+
+struct MergeCounts {
+  __device__ void operator()(RankCounts& into, const RankCounts& from) const { into.merge(from); }
+};
+
 }  // namespace
 
 void launch_rank_rows(const Queue& queue, const Values& scores, RowBlock block,
@@ -46,6 +83,15 @@ void launch_rank_rows(const Queue& queue, const Values& scores, RowBlock block,
   };
   if (scores.is_plain_integer() && size_of(scores.dtype) == 8) return rank(WholeNumbers{scores});
   with_operand(scores, rank);
+}
+
+void launch_top_k(const Queue& queue, const Values& scores, RowBlock block, const Values& labels,
+                  const RankRule& rule, RankQuery* queries, RankState* ranks, RankCounts* counts) {
+  launch(queue, query_kernel, block.rows, scores, block, labels, queries);
+  launch_rank_rows(queue, scores, block, queries, ranks);
+  // A small share, since each step of this scan waits for memory.
+  reduce_rows(queue, CountScan{queries, ranks, rule}, MergeCounts{}, plan_grid({1, block.rows}, 2),
+              counts);
 }
 
 }  // namespace tensoreval::cuda

@@ -2,22 +2,15 @@
 // which take nanoseconds; swapcontext() makes a system call each time.
 #include "tests/cuda_sim/fiber.h"
 
+#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 
 #include <new>
 
-// Weak, so they are null unless the program has AddressSanitizer, which must be told of each
-// switch. NOLINTBEGIN(bugprone-reserved-identifier)
-extern "C" {
-[[gnu::weak, gnu::visibility("default")]] void __sanitizer_start_switch_fiber(void** fake_stack,
-                                                                              const void* bottom,
-                                                                              std::size_t size);
-[[gnu::weak, gnu::visibility("default")]] void __sanitizer_finish_switch_fiber(void* fake_stack,
-                                                                               const void** bottom,
-                                                                               std::size_t* size);
-}
-// NOLINTEND(bugprone-reserved-identifier)
+// Null unless the program has AddressSanitizer, which must be told of each switch.
+#pragma weak __sanitizer_start_switch_fiber
+#pragma weak __sanitizer_finish_switch_fiber
 
 namespace tensoreval::cuda_sim {
 namespace {
@@ -67,6 +60,7 @@ Fiber::Fiber(void (*body)())
 }
 
 Fiber::~Fiber() {
+  ASAN_UNPOISON_MEMORY_REGION(stack_, kStackBytes);  // Its frames were never left.
   munmap(stack_, kStackBytes);
 }
 

@@ -1,6 +1,9 @@
 // The runtime's calls. One lock stands for the one GPU.
 #include <cuda_runtime.h>
 
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <deque>
 #include <mutex>
@@ -18,6 +21,10 @@ struct CUstream_st {
   cudaError_t status = cudaSuccess;
 };
 
+struct CUevent_st {
+  std::chrono::steady_clock::time_point reached;
+};
+
 namespace tensoreval::cuda_sim {
 namespace {
 
@@ -27,7 +34,8 @@ std::mutex gpu_mutex;
 CUstream_st default_stream;
 std::set<cudaStream_t> streams;
 std::set<void*> pinned_blocks;
-std::int64_t calls_to_failure = -1;
+const char* const kFailureSetOutside = std::getenv("TENSOREVAL_SIMULATION_FAIL_AFTER");
+std::int64_t calls_to_failure = kFailureSetOutside != nullptr ? std::atoll(kFailureSetOutside) : -1;
 bool failure_struck = false;
 bool traps_host_access = false;
 
@@ -41,6 +49,7 @@ cudaError_t runtime_call(const Body& body) {
   const std::lock_guard lock(gpu_mutex);
   if (calls_to_failure >= 0 && calls_to_failure-- == 0) {
     failure_struck = true;
+    if (kFailureSetOutside != nullptr) std::fputs("simulated failure\n", stderr);
     return cudaErrorLaunchFailure;
   }
   return body();
@@ -169,6 +178,33 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   return status;
 }
 
+cudaError_t cudaEventCreate(cudaEvent_t* event) {
+  return runtime_call([&] {
+    *event = new CUevent_st;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  delete event;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  return runtime_call([&] {
+    stream_or_default(stream).work.emplace_back([event] {
+      event->reached = std::chrono::steady_clock::now();
+      return cudaSuccess;
+    });
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t stop) {
+  return answer(milliseconds,
+                std::chrono::duration<float, std::milli>(stop->reached - start->reached).count());
+}
+
 cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
   return runtime_call([&] {
     *memory = allocate_on_device(bytes);
@@ -199,8 +235,8 @@ cudaError_t cudaFreeHost(void* memory) {
 cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t stream) {
   const auto is_valid = [=] {
-    return is_on_device(to, bytes) == (kind == cudaMemcpyHostToDevice) &&
-           is_on_device(from, bytes) == (kind == cudaMemcpyDeviceToHost);
+    return is_on_device(to, bytes) == (kind != cudaMemcpyDeviceToHost) &&
+           is_on_device(from, bytes) == (kind != cudaMemcpyHostToDevice);
   };
   return runtime_call([&] {
     if (!is_valid()) return cudaErrorInvalidValue;
@@ -215,7 +251,8 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaM
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
   return runtime_call([&] {
-    *attributes = {is_on_device(pointer, 1) ? cudaMemoryTypeDevice : cudaMemoryTypeUnregistered, 0};
+    *attributes = {};
+    if (is_on_device(pointer, 1)) *attributes = {cudaMemoryTypeDevice, 0, pointer};
     return cudaSuccess;
   });
 }

@@ -16,6 +16,8 @@ namespace tensoreval::cuda_sim {
 
 /// Lets `calls` more runtime calls succeed and fails the next; a negative number fails none.
 /// Calls that release something are not counted. Returns whether the last failure set has struck.
+/// A program starts with the number in TENSOREVAL_SIMULATION_FAIL_AFTER, and then tells of the
+/// failure on stderr.
 bool fail_after(std::int64_t calls);
 
 /// Streams and allocations that have not been released.

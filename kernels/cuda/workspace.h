@@ -1,0 +1,49 @@
+// What launching needs besides the operands: scratch memory, and a way back for the states.
+#pragma once
+
+#include <algorithm>
+
+#include "kernels/cuda/launch.h"
+#include "kernels/cuda/runtime.h"
+
+namespace tensoreval::cuda {
+
+/// Lives on the GPU that is current when it is made, which must be current whenever it is used.
+class Workspace {
+ public:
+  explicit Workspace(cudaStream_t stream) : queue_{stream, scratch_.reserve(Queue::kScratchBytes)} {}
+
+  [[nodiscard]] const Queue& queue() const { return queue_; }
+
+  /// Calls enqueue(room for `count` states on the GPU), and brings those to `states`. Even when it
+  /// throws, none of the work is still under way, so the operands may go.
+  template <class State, class Enqueue>
+  void run(std::int64_t count, State* states, const Enqueue& enqueue) {
+    try {
+      auto* on_device = on_device_.reserve<State>(count);
+      auto* returned = returned_.reserve<State>(count);
+      enqueue(on_device);
+      copy_to_host(returned, on_device, count * sizeof(State), queue_.stream);
+      wait_for(queue_.stream);
+      std::copy_n(returned, count, states);
+    } catch (...) {
+      static_cast<void>(cudaStreamSynchronize(queue_.stream));
+      throw;
+    }
+  }
+
+  template <class State, class Enqueue>
+  State state_from(const Enqueue& enqueue) {
+    State state{};
+    run(1, &state, enqueue);
+    return state;
+  }
+
+ private:
+  Buffer scratch_;
+  Buffer on_device_;
+  Buffer returned_{Buffer::Place::pinned};
+  Queue queue_;
+};
+
+}  // namespace tensoreval::cuda

@@ -1,0 +1,148 @@
+#include <algorithm>
+
+#include "kernels/cuda/resident.h"
+#include "lib/api/passes.h"
+#include "lib/api/views.h"
+#include "lib/base/fail.h"
+#include "lib/engine/plan.h"
+#include "lib/metrics/rows.h"
+#include "lib/metrics/sampled_rms.h"
+#include "lib/tensor/storage_order.h"
+
+namespace tensoreval::api {
+namespace {
+
+/// Bounds the buffer of an operand that is not dense.
+constexpr std::int64_t kGatherBytes = 64 << 20;
+/// Bounds the memory of the states, where there is one for each row or image.
+constexpr std::int64_t kStatesPerLaunch = 1 << 20;
+
+cuda::Strided strided(const Tensor& whole, const Box& box) {
+  const Tensor part = cropped(whole, box);
+  cuda::Strided result = {{memory_of(part).data() + part.offset, part.dtype, part.affine},
+                          part.count(),
+                          part.is_dense(),
+                          part.rank()};
+  std::copy(part.shape.begin(), part.shape.end(), result.extents);
+  std::copy(part.strides.begin(), part.strides.end(), result.strides);
+  return result;
+}
+
+/// Calls use(box) for boxes that are whole in the last `whole_axes` axes; dense tensors need few.
+/// `unit` is the number of elements behind one state.
+template <class Use>
+void for_each_box(const Tensor& first, const Tensor& second, int whole_axes, std::int64_t unit,
+                  const Use& use) {
+  const int widest = std::max(size_of(first.dtype), size_of(second.dtype));
+  std::int64_t bytes = std::min(first.count() / unit, kStatesPerLaunch) * unit * widest;
+  if (!first.is_dense() || !second.is_dense()) bytes = std::min(bytes, kGatherBytes);
+  Shape least = first.shape;
+  std::fill(least.begin(), least.end() - whole_axes, 1);
+  const ChunkPlan plan = plan_chunks({&first, &second}, bytes, least);
+  for (std::int64_t chunk = 0; chunk < plan.count(); ++chunk) use(plan.box(chunk));
+}
+
+class GpuPasses final : public Passes {
+ public:
+  explicit GpuPasses(CUstream_st* stream) : gpu_(cuda::make_resident(stream)) {}
+
+  void require_reachable(const Tensor& tensor, std::string_view name) override {
+    const std::span<const std::byte> memory = memory_of(tensor);
+    if (gpu_->can_read(&memory.front()) && gpu_->can_read(&memory.back())) return;
+    fail("{}: not all of it lies in this GPU's memory; check its shape and strides, or use "
+         "Evaluator::on_cpu for host memory",
+         name);
+  }
+
+  double rms(const Tensor& tensor) override {
+    const RmsSample sample = plan_rms_sample(tensor);
+    const std::vector<std::byte> runs = gpu_->sample(
+        strided(sample.tensor, Box::whole(sample.tensor.shape)), sample.starts, sample.length);
+    return rms_of_sample(sample, {runs.data(), tensor.dtype, tensor.affine});
+  }
+
+  DiffTotals diff(const Tensor& golden, const Tensor& test, const DiffRule& rule) override {
+    // The order of the elements does not matter, so two tensors in one order count as dense.
+    const Shape axes = axes_in_storage_order(golden);
+    const Tensor g = permuted(golden, axes);
+    const Tensor t = permuted(test, axes);
+    DiffTotals totals;
+    for_each_box(g, t, 0, g.count(), [&](const Box& box) {
+      totals.add_chunk(box.count(), rule, [&](const DiffRule& scaled) {
+        return gpu_->diff(strided(g, box), strided(t, box), scaled);
+      });
+    });
+    return totals;
+  }
+
+  LogitTotals logits(const Tensor& golden, const Tensor& test) override {
+    const std::int64_t width = golden.shape.back();
+    const LogitTotals empty = empty_logit_totals(golden.count() / width, 0);
+    LogitTotals totals = empty;
+    for_each_box(golden, test, 1, width, [&](const Box& box) {
+      LogitTotals part = empty;
+      add_divergences(gpu_->kl_rows(strided(golden, box), strided(test, box)), rows_of(box), {}, part);
+      totals.merge(part);
+    });
+    return totals;
+  }
+
+  BatchTotals squared_errors(const ImageBatch& batch) override {
+    const Shape axes = axes_in_storage_order(batch.golden, 1);
+    const Tensor g = permuted(batch.golden, axes);
+    const Tensor t = permuted(batch.test, axes);
+    const auto errors = [&](const Box& box, double factor) {
+      return gpu_->squared_errors(strided(g, box), strided(t, box), box.extent[0], factor);
+    };
+    BatchTotals totals;
+    for_each_box(g, t, 0, g.count() / g.shape[0], [&](const Box& box) {
+      Box image = box;
+      image.extent[0] = 1;
+      for (const SquaredErrorState& state : errors(box, 1)) {
+        totals.images[image.origin[0]].add_chunk(image.count(), [&](double factor) {
+          return factor == 1 ? state : errors(image, factor)[0];
+        });
+        ++image.origin[0];
+      }
+    });
+    return totals;
+  }
+
+  BatchTotals ssim(const ImageBatch& batch, double peak) override {
+    const SsimTile plane = {batch.golden.shape[2], batch.golden.shape[3], peak};
+    const std::int64_t windows = (plane.height - kSsimWindow + 1) * (plane.width - kSsimWindow + 1);
+    BatchTotals totals;
+    for_each_box(batch.golden, batch.test, 2, plane.height * plane.width, [&](const Box& box) {
+      const std::vector<double> sums =
+          gpu_->ssim_sums(strided(batch.golden, box), strided(batch.test, box), plane);
+      for (std::int64_t index = 0; index < std::ssize(sums); ++index) {
+        ImageTotals& image = totals.images[box.origin[0] + index / box.extent[1]];
+        image.ssim_sum.add(sums[index]);
+        image.ssim_windows += windows;
+      }
+    });
+    return totals;
+  }
+
+  std::optional<RankCounts> ranks(const Tensor& scores, const Tensor& labels,
+                                  const RankRule& rule) override {
+    RankCounts counts;
+    for_each_box(scores, scores, 1, scores.shape.back(), [&](const Box& box) {
+      counts.merge(gpu_->top_k(strided(scores, box), strided(labels, rows_of(box)), rule));
+    });
+    return counts.rows == labels.count() ? std::optional(counts) : std::nullopt;
+  }
+
+ private:
+  static Box rows_of(const Box& box) { return {rows_shape(box.origin), rows_shape(box.extent)}; }
+
+  std::unique_ptr<cuda::Resident> gpu_;
+};
+
+}  // namespace
+
+std::unique_ptr<Passes> make_gpu_passes(CUstream_st* stream) {
+  return std::make_unique<GpuPasses>(stream);
+}
+
+}  // namespace tensoreval::api

@@ -1,0 +1,80 @@
+#include "lib/api/views.h"
+
+#include <cmath>
+
+#include "lib/base/fail.h"
+#include "lib/base/limits.h"
+
+namespace tensoreval::api {
+namespace {
+
+/// Only host memory may be opened.
+class ViewSource final : public Source {
+ public:
+  explicit ViewSource(std::span<const std::byte> memory) : memory_(memory) {}
+
+  [[nodiscard]] std::int64_t size() const override { return std::ssize(memory_); }
+  [[nodiscard]] std::span<const std::byte> memory() const { return memory_; }
+
+ private:
+  [[nodiscard]] std::shared_ptr<const Reader> make_reader() const override {
+    return borrowed_source(memory_)->open();
+  }
+
+  std::span<const std::byte> memory_;
+};
+
+void require_sense(const View& view) {
+  if (!is_known(view.dtype)) fail("{} is not a dtype", static_cast<int>(view.dtype));
+  if (element_count(view.shape) == 0) fail("shape {} has no elements", shape_text(view.shape));
+  if (view.data == nullptr) fail("the data pointer is null");
+  if (reinterpret_cast<std::uintptr_t>(view.data) % size_of(view.dtype) != 0) {
+    fail("the data pointer is not aligned for {}", name_of(view.dtype));
+  }
+  if (!view.strides.empty() && view.strides.size() != view.shape.size()) {
+    fail("strides {} do not fit shape {}", shape_text(view.strides), shape_text(view.shape));
+  }
+  if (!std::isfinite(view.zero_point) || !std::isfinite(view.scale) || view.scale == 0) {
+    fail("the zero point and the scale must be finite, and the scale not 0");
+  }
+}
+
+Tensor sensible_tensor(const View& view) {
+  Tensor tensor = {.dtype = view.dtype,
+                   .shape = view.shape,
+                   .strides = view.strides.empty() ? dense_strides(view.shape) : view.strides,
+                   .affine = {view.zero_point, view.scale}};
+  Int128 below = 0;
+  Int128 above = 0;
+  for (int axis = 0; axis < tensor.rank(); ++axis) {
+    if (tensor.shape[axis] == 1) tensor.strides[axis] = 0;
+    const Int128 reach = Int128{tensor.shape[axis] - 1} * tensor.strides[axis];
+    (reach < 0 ? below : above) += reach;
+  }
+  if (above - below >= limits::kElements) {
+    fail("strides {} reach beyond any memory", shape_text(view.strides));
+  }
+  const int size = size_of(view.dtype);
+  tensor.offset = static_cast<std::int64_t>(-below) * size;
+  tensor.source = std::make_shared<ViewSource>(
+      std::span(static_cast<const std::byte*>(view.data) - tensor.offset,
+                static_cast<std::size_t>(above - below + 1) * size));
+  return tensor;
+}
+
+}  // namespace
+
+Tensor tensor_of(const View& view, std::string_view name) {
+  try {
+    require_sense(view);
+    return sensible_tensor(view);
+  } catch (const Error& error) {
+    fail("{}: {}", name, error.what());
+  }
+}
+
+std::span<const std::byte> memory_of(const Tensor& tensor) {
+  return dynamic_cast<const ViewSource&>(*tensor.source).memory();
+}
+
+}  // namespace tensoreval::api

@@ -1,0 +1,114 @@
+// The library on memory of the GPU gives what it gives on the host's.
+#include <cmath>
+
+#include "tests/support/catch.h"
+#include "tests/unit/cuda/twin_views.h"
+
+namespace tensoreval::testing {
+namespace {
+
+const Shape kBatch = {3, 2, 13, 37};
+/// Enough for the padded layout.
+constexpr std::int64_t kBatchRoom = 3 * 1200;
+
+struct Placement {
+  const char* name;
+  Shape strides;
+  std::int64_t first;
+};
+
+const std::vector<Placement> kPlacements = {{"dense", {}, 0},
+                                            {"unaligned", {}, 1},
+                                            {"NHWC", {962, 1, 74, 2}, 0},
+                                            {"padded", {1200, 600, 40, 1}, 3},
+                                            {"upside down", {962, 481, -37, 1}, 444},
+                                            {"one image repeated", {0, 481, 37, 1}, 0}};
+
+void require_same(const MetricValues& gpu, const MetricValues& cpu) {
+  REQUIRE(gpu.size() == cpu.size());
+  for (const auto& entry : cpu) {
+    const std::string& name = entry.first;
+    const double found = gpu.at(name);
+    INFO(name << " is " << found << " and not " << entry.second);
+    // Sums differ in their order of addition.
+    const bool is_exact = name.starts_with("max_") || name.starts_with("atol");
+    const double bound = is_exact ? 0 : 1e-9 * (1 + std::abs(entry.second));
+    REQUIRE((found == entry.second || std::abs(found - entry.second) <= bound));
+  }
+}
+
+}  // namespace
+
+TEST_CASE("views of GPU memory score as views of host memory do, in any order") {
+  const DType dtype = GENERATE(DType::f32, DType::u8, DType::bf16, DType::f64);
+  TwinEvaluators in;
+  std::vector<double> classes = counting_values(2 * 78);
+  for (double& label : classes) label = std::fmod(label * 7, 37);
+  const TwinView labels = in.place({nullptr, DType::i64, {3, 2, 13}, {52, 26, 2}}, classes);
+
+  for (std::size_t index = 0; index < 2 * kPlacements.size(); ++index) {
+    const Placement& ours = kPlacements[index / 2];
+    const Placement& theirs = index % 2 == 0 ? ours : kPlacements[0];
+    INFO(name_of(dtype) << ": " << ours.name << " against " << theirs.name);
+    const TwinView g = in.place({nullptr, dtype, kBatch, ours.strides},
+                                normal_values(kBatchRoom, 1, 3, 100), ours.first);
+    const TwinView t = in.place({nullptr, dtype, kBatch, theirs.strides},
+                                normal_values(kBatchRoom, 2, 3, 100), theirs.first);
+    require_same(in.on_gpu.diff(g.device, t.device).metrics,
+                 in.on_cpu.diff(g.host, t.host).metrics);
+    require_same(in.on_gpu.kl(g.device, t.device), in.on_cpu.kl(g.host, t.host));
+    require_same(in.on_gpu.accuracy(g.device, labels.device, 9),
+                 in.on_cpu.accuracy(g.host, labels.host, 9));
+    const ImageScores found = in.on_gpu.psnr(g.device, t.device, {255, true});
+    const ImageScores expected = in.on_cpu.psnr(g.host, t.host, {255, true});
+    require_same(found.metrics, expected.metrics);
+    require_same(found.images.at(2), expected.images.at(2));
+  }
+}
+
+TEST_CASE("a large tensor on the GPU gets the host's default tolerance, to the bit") {
+  TwinEvaluators in;
+  const std::vector<double> values = normal_values(400 * 401, 3);
+  for (const Shape& strides : {Shape{}, Shape{1, 400}, Shape{399, 1}}) {
+    const TwinView view = in.place({nullptr, DType::f16, {400, 401}, strides}, values);
+    const Comparison result = in.on_gpu.diff(view.device, view.device);
+    CHECK(result.pass);
+    CHECK(result.metrics.at("atol") == in.on_cpu.diff(view.host, view.host).metrics.at("atol"));
+  }
+}
+
+TEST_CASE("a tensor on the GPU that takes several gathers has each row counted once") {
+  // Two rows of over 32 MiB each, which repeat one value; a gather holds 64 MiB.
+  constexpr std::int64_t kWidth = (1 << 22) + 1;
+  TwinEvaluators in;
+  const TwinView golden = in.place({nullptr, DType::f64, {2, kWidth}, {1, 0}}, {1, 2});
+  const TwinView test = in.place({nullptr, DType::u8, {2, kWidth}}, [] {
+    std::vector<double> values(2 * kWidth, 2);
+    std::fill_n(values.begin(), kWidth, 1);
+    values.back() = 3;
+    return values;
+  }());
+  const MetricValues metrics = in.on_gpu.diff(golden.device, test.device).metrics;
+  CHECK(metrics.at("elements") == 2 * kWidth);
+  CHECK(metrics.at("mismatches") == 1);
+}
+
+TEST_CASE("on the GPU, squares that overflow are summed again, scaled") {
+  TwinEvaluators in;
+  const TwinView g = in.place({nullptr, DType::f64, {2, 1, 1, 2}}, {1, 2, 3e200, 4e200});
+  const TwinView t = in.place({nullptr, DType::f64, {2, 1, 1, 2}}, {1, 3, 4e200, 3e200});
+  CHECK(in.on_gpu.diff(g.device, t.device).metrics.at("cosine") == Approx(0.96));
+  CHECK(in.on_gpu.psnr(g.device, t.device, {1e201}).images.at(1).at("psnr") == Approx(20));
+}
+
+TEST_CASE("on the GPU, host memory and labels that name no class are refused") {
+  TwinEvaluators in;
+  const TwinView scores = in.place({nullptr, DType::f32, {2, 2}}, {1, 2, 3, 4});
+  CHECK_THROWS_AS(in.on_gpu.diff(scores.device, scores.host), Error);
+  for (const double label : {-1.0, 2.0, 0.5, 1e30, static_cast<double>(NAN)}) {
+    const TwinView labels = in.place({nullptr, DType::f32, {2}}, {1, label});
+    CHECK_THROWS_AS(in.on_gpu.accuracy(scores.device, labels.device), Error);
+  }
+}
+
+}  // namespace tensoreval::testing
