@@ -1,20 +1,10 @@
 #include "tests/support/backends.h"
 
 #include "kernels/cpu/isa.h"
-#include "kernels/cuda/device.h"
-#include "tensoreval/error.h"
 #include "tests/support/catch.h"
 
 namespace tensoreval::testing {
 namespace {
-
-bool has_cuda_device() {
-  try {
-    return !cuda::device_name(0).empty();
-  } catch (const Error&) {
-    return false;
-  }
-}
 
 void check_on(const EngineOptions& options, const std::function<void(Engine&)>& check) {
   Engine engine(options);
@@ -29,7 +19,7 @@ void on_every_backend(const std::function<void(Engine& engine)>& check) {
     cpu::use_isa(isa);
     check_on({.threads = 2}, check);
   }
-  if (has_cuda_device()) check_on({.threads = 2, .gpu = 0}, check);
+  check_on({.threads = 2, .gpu = 0}, check);
 }
 
 }  // namespace tensoreval::testing

@@ -108,7 +108,8 @@ Outcome Scratch::shell(std::string_view script) const {
 }
 
 std::string project_path(std::string_view name) {
-  return fmt::format("{}/{}", TENSOREVAL_SOURCE_DIR, name);
+  const char* const chosen = std::getenv("TENSOREVAL_SOURCE_DIR");
+  return fmt::format("{}/{}", chosen != nullptr ? chosen : TENSOREVAL_SOURCE_DIR, name);
 }
 
 std::string corpus_path(std::string_view name) {
