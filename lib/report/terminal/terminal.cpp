@@ -112,6 +112,29 @@ void write_every_item(const Result& result, Page& page) {
   }
 }
 
+void write_named_evidence(const Result& result, const Item& item, Page& page) {
+  if (item.metrics.empty()) return;
+  page.gap();
+  page.paragraph({fmt::format("In {} ", item_noun(result)), Tone::strong},
+                 printable(item.name) + ':', Tone::strong);
+  const Page::Indent indent(page);
+  write_item_evidence(result, item, page);
+}
+
+/// What the table has no room for: the images that were asked for, or all about an only tensor.
+void write_details_of_values(const Result& result, const Item* culprit, Page& page) {
+  constexpr std::size_t kDetailedItems = 8;
+  std::size_t detailed = 0;
+  for (const Item& item : result.items) {
+    if (&item == culprit || (item.images.empty() && result.items.size() > 1)) continue;
+    if (++detailed <= kDetailedItems) write_named_evidence(result, item, page);
+  }
+  if (detailed <= kDetailedItems) return;
+  page.gap();
+  const std::string rest = count_text(static_cast<std::int64_t>(detailed - kDetailedItems));
+  page.line(page.paint("and the images of " + rest + " more (-v shows all)", Tone::faint));
+}
+
 void write_set(const Result& result, Page& page) {
   const Item* culprit = culprit_of(result);
   const bool is_explained =
@@ -124,12 +147,8 @@ void write_set(const Result& result, Page& page) {
   }
   for (const Item* item : further_causes(result, kFurtherCauses))
     write_item_cause(result, *item, page);
-  if (culprit == nullptr || culprit->metrics.empty()) return;
-  page.gap();
-  page.paragraph({fmt::format("In {} ", item_noun(result)), Tone::strong},
-                 printable(culprit->name) + ':', Tone::strong);
-  const Page::Indent indent(page);
-  write_item_evidence(result, *culprit, page);
+  if (culprit != nullptr) write_named_evidence(result, *culprit, page);
+  if (subject_of(result) == Subject::statistics) write_details_of_values(result, culprit, page);
 }
 
 void write_remarks(const Result& result, Page& page) {

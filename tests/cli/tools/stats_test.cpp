@@ -65,6 +65,15 @@ TEST_CASE("The terminal shows a histogram, and says when it is of a sample") {
   CHECK_FALSE(contains(whole, "sample"));
 }
 
+TEST_CASE("The terminal shows the channels of a set's images when they are asked for") {
+  const Scratch scratch;
+  scratch.write_npy("set/a.npy", DType::u8, {2, 1, 3}, {200, 1, 1, 177, 1, 1});
+  scratch.write_npy("set/b.npy", DType::u8, {2, 1, 3}, {1, 1, 250, 1, 1, 249});
+  const std::string text = scratch.run("stats set --per-image").out;
+  CHECK(contains(text, "377"));
+  CHECK(contains(text, "499"));
+}
+
 TEST_CASE("Merged shards give the single run's statistics, also once the input is gone") {
   const Scratch scratch;
   for (const std::string options :
