@@ -1,5 +1,5 @@
-// One tensor is a line per row of its last axis, and a vector is a column. A set is a line per
-// tensor, as `name:v,v,v`.
+// A matrix is a line per row, and any other tensor one column, which takes its shape back from the
+// other operand of a `diff`. A set is a line per tensor, as `name:v,v,v`.
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -74,7 +74,8 @@ bool can_label_a_line(std::string_view name) {
 void write_csv(const WriteRequest& file) {
   const bool named = file.tensors.size() > 1;
   for (const OutputTensor& tensor : file.tensors) {
-    std::int64_t columns = tensor.shape.size() < 2 ? 1 : tensor.shape.back();
+    const bool is_matrix = tensor.shape.size() >= 2 && squeezed(tensor.shape).size() <= 2;
+    std::int64_t columns = is_matrix ? tensor.shape.back() : 1;
     if (named) {
       columns = element_count(tensor.shape);
       if (columns == 0 || !can_label_a_line(tensor.name)) {

@@ -56,6 +56,16 @@ TEST_CASE("Files have the bytes that their formats define") {
             R"({"v":{"dtype":"I16","shape":[2],"data_offsets":[0,4]}}  )" + data);
 }
 
+TEST_CASE("A CSV of any rank equals its source in diff") {
+  const Scratch scratch;
+  for (const Shape& shape : {Shape{12}, {1, 12}, {4, 3}, {4, 1, 3}, {4, 3, 1}, {2, 2, 3}}) {
+    CAPTURE(shape);
+    scratch.write_npy("in.npy", DType::f32, shape, {0, 1, 2, 0.1, -4, 5, 6, 7, 8, 9, 1e-30, 11});
+    REQUIRE(scratch.run("dump in.npy t.csv").exit_code == 0);
+    CHECK(scratch.run("diff in.npy t.csv --exact").exit_code == 0);
+  }
+}
+
 TEST_CASE("A PNG of 8 or 16 bits and 1 to 4 channels comes back unchanged") {
   const Scratch scratch;
   for (const DType dtype : {DType::u8, DType::u16}) {
