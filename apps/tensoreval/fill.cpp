@@ -11,7 +11,7 @@ class FillCommand final : public Writing {
     table.positional("OUT", "The file to write: .npy .npz .safetensors .bin .raw .csv .png",
                      options_.out);
     table.group("The tensor");
-    table.value("shape", "SHAPE", "Its shape: 8,3,32,32 or 8x3x32x32", options_.shape, parse_shape);
+    table.value("shape", "DIMS", "Its shape: 8,3,32,32 or 8x3x32x32", options_.shape, parse_shape);
     table.value("dtype", "TYPE", "Its element type (default f32; u8 for a PNG)", options_.dtype,
                 parse_dtype);
     table.value("value", "V", "Make every element V", options_.value, parse_element);

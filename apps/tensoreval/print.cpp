@@ -20,6 +20,7 @@ class PrintCommand final : public Command {
   }
 
   ExitCode execute() override {
+    const Engine engine(common().engine);  // Refuses a --device that is not there.
     StandardOutput out;
     DiagnosticOutput remarks;
     OutputBatch files;

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "lib/base/fail.h"
-#include "lib/base/limits.h"
 #include "lib/jobs/conversion.h"
 
 namespace tensoreval {
@@ -113,7 +112,8 @@ class DumpPlanner {
 
 Result run_dump(const DumpOptions& options, Engine& engine, OutputBatch& files) {
   const TensorOutput output(options.out);
-  if (options.pad > limits::kElements) fail("--pad {} is wider than any tensor", options.pad);
+  constexpr std::int64_t kWidestPad = 1 << 20;
+  if (options.pad > kWidestPad) fail("--pad: {} is past the limit of {}", options.pad, kWidestPad);
   if (output.holds_images() && options.to_layout) {
     fail("{}: an image file has a layout of its own; drop --to-layout", options.out);
   }
