@@ -62,8 +62,14 @@ std::string axes_text(const ErrorMap& map) {
 }
 
 ErrorMap shrunk(const ErrorMap& map, int rows, int columns) {
-  ErrorMap small = {std::min(rows, map.rows),
-                    std::min(columns, map.columns),
+  // Whole factors, since cells that cover unequal numbers would draw stripes of their own.
+  const auto divided_up = [](int whole, int part) {
+    return std::max(1, (whole + part - 1) / part);
+  };
+  const int down = divided_up(map.rows, rows);
+  const int across = divided_up(map.columns, columns);
+  ErrorMap small = {divided_up(map.rows, down),
+                    divided_up(map.columns, across),
                     {},
                     map.row_label,
                     map.column_label};
@@ -71,8 +77,7 @@ ErrorMap shrunk(const ErrorMap& map, int rows, int columns) {
   for (std::int64_t row = 0; row < map.rows; ++row) {
     for (std::int64_t column = 0; column < map.columns; ++column) {
       const float cell = map.cells[row * map.columns + column];
-      float& largest = small.cells[row * small.rows / map.rows * small.columns +
-                                   column * small.columns / map.columns];
+      float& largest = small.cells[row / down * small.columns + column / across];
       if (std::isnan(cell) || cell > largest) largest = cell;
     }
   }

@@ -38,6 +38,12 @@ std::vector<Table> those_with_rows(std::vector<Table> tables) {
   return tables;
 }
 
+std::string shapes_text(const Item& item) {
+  const std::string golden = shape_text(item.shape);
+  const bool differs = item.status == Status::shape_mismatch && item.test_shape;
+  return golden + (differs ? " vs " + shape_text(*item.test_shape) : "");
+}
+
 std::string difference_text(const Mismatch& mismatch) {
   if (mismatch.golden.is_integer() && mismatch.test.is_integer()) {
     return Number(mismatch.test.integer() - mismatch.golden.integer()).text();
@@ -141,13 +147,16 @@ Table item_table(const Result& result, std::span<const Item* const> items) {
   const bool has_status = result.pass.has_value();
   const bool has_dtype = subject == Subject::statistics || subject == Subject::written;
   const bool has_shape = subject != Subject::images || result.is_set;
+  const bool shapes_differ = std::any_of(items.begin(), items.end(), [](const Item* item) {
+    return item->status == Status::shape_mismatch;
+  });
   const bool has_findings = std::any_of(items.begin(), items.end(),
                                         [](const Item* item) { return !item->findings.empty(); });
 
   Table table = {"", {{std::string(item_noun(result))}}, {}, result.items.size() - items.size()};
   if (has_status) table.columns.push_back({"status"});
   if (has_dtype) table.columns.push_back({"dtype", false, 2});
-  if (has_shape) table.columns.push_back({"shape", false, 3});
+  if (has_shape) table.columns.push_back({"shape", false, shapes_differ ? 0 : 3});
   const std::size_t first_metric = table.columns.size();
   add_metric_columns(metrics, table);
   if (has_findings) table.columns.push_back({"finding"});
@@ -159,7 +168,7 @@ Table item_table(const Result& result, std::span<const Item* const> items) {
     row.push_back({printable(item->name)});
     if (has_status) row.push_back(status_of(*item));
     if (has_dtype) row.push_back({printable(item->dtype)});
-    if (has_shape) row.push_back({shape_text(item->shape)});
+    if (has_shape) row.push_back({shapes_text(*item)});
     add_metric_cells(metrics, item->metrics, row);
     for (const Check& check : item->checks) {
       const auto column = std::find(metrics.begin(), metrics.end(), check.gate.metric);

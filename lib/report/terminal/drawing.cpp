@@ -10,7 +10,7 @@
 namespace tensoreval {
 namespace {
 
-constexpr int kMapLines = 12;
+constexpr int kMapLines = 16;
 constexpr int kMapColumns = 64;
 constexpr std::string_view kAsciiHeat = " .:-=+*#%@";
 
@@ -43,7 +43,7 @@ void draw_map_cells(const ErrorMap& whole, bool in_colour, Page& page) {
   const ErrorMap map = shrunk(whole, kMapLines * rows_per_line, room);
   const double peak = peak_of(map);
   // A small map is enlarged. An ASCII cell is twice as high as wide, so it is doubled to be square.
-  const int zoom = in_colour ? std::clamp(std::min(16 / map.rows, room / map.columns), 1, 4) : 1;
+  const int zoom = in_colour ? std::clamp(std::min(24 / map.rows, room / map.columns), 1, 4) : 1;
   const int across = in_colour ? zoom : std::min(2, room / map.columns);
   const auto heat = [&](int row, int column) {
     return heat_of(map.cells[row / zoom * map.columns + column / across], peak);

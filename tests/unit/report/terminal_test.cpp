@@ -81,6 +81,13 @@ TEST_CASE("a large set folds its passes, and -v unfolds them") {
   check_says(terminal_of(result, {.verbosity = 1}), {"layer150", "normalized_max_diff"});
 }
 
+TEST_CASE("a set's table gives both shapes where they differ") {
+  Result result = layered_result(3, 1);
+  result.items[2].status = Status::shape_mismatch;
+  result.items[2].test_shape = Shape{5};
+  check_says(terminal_of(result, {.width = 60}), {"SHAPE   [1,3,8,8] vs [5]"});
+}
+
 TEST_CASE("a fix picks out a name that looks like a glob or an option") {
   Result result = layered_result(2, 1);
   result.items[1].name = "-w[0] *\n";

@@ -1,0 +1,78 @@
+#include "tests/support/catch.h"
+#include "tests/support/scratch.h"
+
+namespace tensoreval::testing {
+namespace {
+
+void link_samples(const Scratch& scratch) {
+  REQUIRE(scratch.shell("ln -s " + project_path("data-samples") + "/* .").exit_code == 0);
+}
+
+}  // namespace
+
+TEST_CASE("the first screen of the sample port names the layer, the cause and a fix that works") {
+  const Scratch scratch;
+  link_samples(scratch);
+  const std::string command = "diff layers/golden.safetensors layers/port_with_bug.safetensors ";
+  const std::string layer = scratch.run(command + "--json").json()["findings"][0]["tensor"];
+  const std::string screen = scratch.run(command + "| head -n 24").out;
+  INFO(screen);
+  CHECK(contains(screen, layer + "  FAIL  rel_l2"));
+  CHECK(contains(screen, "NHWC"));
+  CHECK(scratch.run(command + "| grep '.\\{101\\}'").out.empty());
+
+  const std::size_t advice = screen.find("Try: ");
+  REQUIRE(advice != std::string::npos);
+  CHECK(scratch.run(command + screen.substr(advice + 5, screen.find('\n', advice) - advice - 5))
+            .exit_code == 0);
+}
+
+TEST_CASE("every evaluating command writes every form of report") {
+  const Scratch scratch;
+  link_samples(scratch);
+  const std::vector<std::pair<std::string, std::string>> starts = {{"r.json", "{\n  \"schema\": 1"},
+                                                                   {"r.xml", "<?xml"},
+                                                                   {"r.md", "### FAIL"},
+                                                                   {"r.html", "<!DOCTYPE html>"},
+                                                                   {"r.png", "\x89PNG"}};
+  const std::vector<std::pair<std::string, std::string>> runs = {
+      {"diff layers/golden.safetensors layers/port_with_bug.safetensors", "name,status"},
+      {"top5 logits/lenet_f32.npy labels.txt --per-class --max top1=1", "class,name"},
+      {"psnr images/golden.npy images/degraded.npy --threshold 99", "name,status"},
+      {"stats images/golden.npy --max max=1", "name,status"},
+  };
+  for (const auto& [command, header] : runs) {
+    INFO(command);
+    std::string arguments = command + " --report r.csv";
+    for (const auto& [file, start] : starts) arguments += " --report " + file;
+    REQUIRE(scratch.run(arguments).exit_code == 1);
+    for (const auto& [file, start] : starts) CHECK(scratch.read(file).starts_with(start));
+    CHECK(scratch.read("r.csv").starts_with(header));
+    CHECK(contains(scratch.read("r.xml"), "<failure "));
+  }
+}
+
+TEST_CASE("HPVM's files hold six decimals, and only lists have newlines") {
+  const Scratch scratch;
+  scratch.write_npy("g.npy", DType::u8, {3, 1, 1, 2}, {100, 100, 100, 100, 100, 100});
+  scratch.write_npy("t.npy", DType::u8, {3, 1, 1, 2}, {101, 101, 110, 110, 100, 100});
+  const std::string psnr = "psnr g.npy t.npy ";
+
+  REQUIRE(scratch.run(psnr).exit_code == 0);
+  REQUIRE(scratch.run(psnr + "--threshold 30 --no-files").exit_code == 1);
+  CHECK(scratch.run(psnr + "--append-run").refused("--threshold"));
+  CHECK(scratch.run(psnr + "--out-dir g.npy/x").refused("--out-dir"));
+  CHECK(scratch.shell("ls").out == "g.npy\nt.npy\n");
+
+  REQUIRE(scratch.run(psnr + "--out-dir new/folder").exit_code == 0);
+  CHECK(scratch.shell("cd new/folder && cat avg_psnr psnr_std.txt img_psnr.txt").out ==
+        "38.13080410.00000048.130804\n28.130804\ninf\n");
+  CHECK_FALSE(scratch.exists("new/folder/final_accuracy"));
+
+  for (int run = 0; run < 2; ++run)
+    REQUIRE(scratch.run(psnr + "--threshold 30 --append-run").exit_code == 1);
+  CHECK(scratch.read("final_accuracy") == "66.666667");
+  CHECK(scratch.read("run_accuracies.txt") == "66.666667\n66.666667\n");
+}
+
+}  // namespace tensoreval::testing
