@@ -66,7 +66,7 @@ class Checker:
         page.on("request", lambda request: faults.append(request.url))
         page.goto(path.as_uri())
         yield page
-        assert faults == [path.as_uri()], faults
+        assert set(faults) == {path.as_uri()}, faults
         assert page.evaluate("document.documentElement.scrollWidth") <= width, "the page overflows"
         assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
         if self.screenshots:
@@ -76,6 +76,15 @@ class Checker:
 
 def shown_names(page: Page) -> list[str]:
     return page.locator(f"{ITEM_ROWS} td:first-child").all_text_contents()
+
+
+def seconds_to_load(page: Page) -> float:
+    """The main thread's CPU time for a reload, which other work on the machine hardly moves."""
+    session = page.context.new_cdp_session(page)
+    session.send("Performance.enable", {"timeDomain": "threadTicks"})
+    page.reload()
+    metrics = session.send("Performance.getMetrics")["metrics"]
+    return float(next(entry["value"] for entry in metrics if entry["name"] == "TaskDuration"))
 
 
 def check_sorting_and_filtering(checker: Checker) -> None:
@@ -113,8 +122,8 @@ def check_a_thousand_tensors(checker: Checker) -> None:
     path = checker.planted_report("large", {f"block.{i:03}": 1e-4 * 1.01**i for i in range(1000)})
     assert path.stat().st_size < 10_000_000
     with checker.opened(path) as page:
-        ready = page.evaluate("performance.getEntriesByType('navigation')[0].domInteractive")
-        print(f"  1,000 tensors: {path.stat().st_size / 1e6:.1f} MB, ready in {ready:.0f} ms")
+        size, seconds = path.stat().st_size, seconds_to_load(page)
+        print(f"  1,000 tensors: {size / 1e6:.1f} MB, {seconds:.2f} s of CPU time to open")
         page.get_by_role("searchbox").fill("block.999")
         page.locator(ITEM_ROWS).click()
         expect(page.get_by_alt_text("Where the error lies")).to_be_visible()

@@ -110,7 +110,7 @@ function filterControls(view) {
   const search = Object.assign(make("input"), { type: "search", placeholder: "Filter by name or finding" });
   search.setAttribute("aria-label", search.placeholder);
   const onlyFailing = Object.assign(make("input"), { type: "checkbox" });
-  const count = make("span", "faint count");
+  const count = make("span", "faint", `${counted(rows.length)} of ${counted(rows.length)}`);
   const apply = () => {
     const wanted = search.value.trim().toLowerCase();
     const holdsWanted = (cell, index) =>
@@ -119,7 +119,6 @@ function filterControls(view) {
     count.textContent = `${counted(left)} of ${counted(rows.length)}`;
   };
   search.oninput = onlyFailing.oninput = apply;
-  apply();
   const label = rows.some(fails) && make("label", "", onlyFailing, " failing only");
   return make("div", "line", search, label, count);
 }

@@ -29,7 +29,7 @@ function compareCells(column, left, right) {
   return rank(left) - rank(right) || collator.compare(textOf(left), textOf(right));
 }
 
-const ROWS_AT_ONCE = 500;
+const ROWS_AT_ONCE = 200;
 
 /** A table that sorts by any column. Rows are known by their index in `table.rows`. */
 class TableView {
