@@ -72,6 +72,17 @@ std::string scores_headline(const Result& result) {
                      counted(count_of(Metric::rows, result.metrics), "row"));
 }
 
+/// "30 dB", or "the threshold" where rules give images their own; empty when there is none.
+std::string threshold_phrase(const Result& result) {
+  std::optional<Number> threshold;
+  for (const Item& item : result.items) {
+    if (item.checks.empty()) continue;
+    if (threshold && *threshold != item.checks.front().gate.bound) return "the threshold";
+    threshold = item.checks.front().gate.bound;
+  }
+  return threshold ? threshold->text() + " dB" : "";
+}
+
 std::string images_headline(const Result& result) {
   const std::int64_t images = count_of(Metric::images, result.metrics);
   const std::int64_t identical = count_of(Metric::identical, result.metrics);
@@ -83,9 +94,14 @@ std::string images_headline(const Result& result) {
   if (identical == images)
     text = share_phrase(images, images, "image", "is identical", "are identical");
   if (images == 0) text = "no image could be compared";
+  const std::string threshold = threshold_phrase(result);
   if (violations > 0) {
-    text = fmt::format(
-        "{}; {}", share_phrase(violations, images, "image", "falls short", "fall short"), text);
+    text = fmt::format("{}{}; {}",
+                       share_phrase(violations, images, "image", "falls short", "fall short"),
+                       threshold.empty() ? "" : " of " + threshold, text);
+  } else if (!threshold.empty() && identical < images) {
+    text = fmt::format("{} {}; {}", share_phrase(images, images, "image", "reaches", "reach"),
+                       threshold, text);
   }
   return text + uncompared_phrase(result);
 }

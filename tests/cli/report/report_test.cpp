@@ -59,7 +59,8 @@ TEST_CASE("HPVM's files hold six decimals, and only lists have newlines") {
   const std::string psnr = "psnr g.npy t.npy ";
 
   REQUIRE(scratch.run(psnr).exit_code == 0);
-  REQUIRE(scratch.run(psnr + "--threshold 30 --no-files").exit_code == 1);
+  CHECK(scratch.run(psnr + "--threshold 30 --no-files -q").out ==
+        "FAIL  1 of 3 images falls short of 30 dB; mean PSNR 38.13 dB over 2 images\n");
   CHECK(scratch.run(psnr + "--append-run").refused("--threshold"));
   CHECK(scratch.run(psnr + "--out-dir g.npy/x").refused("--out-dir"));
   CHECK(scratch.shell("ls").out == "g.npy\nt.npy\n");
