@@ -3,6 +3,7 @@ project(tensoreval VERSION 1.0.0 LANGUAGES CXX
         DESCRIPTION "Compare tensors in files: are they the same, does it matter, and why not?")
 
 option(TENSOREVAL_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TENSOREVAL_INSTALL "Make the rules to install and package" ${PROJECT_IS_TOP_LEVEL})
 option(TENSOREVAL_CUDA "Build the CUDA kernels if nvcc is found" ON)
 option(TENSOREVAL_WERROR "Treat compiler warnings as errors" OFF)
 option(TENSOREVAL_UNITY "Compile each module as a few large files, which is much quicker" ON)
@@ -19,7 +20,16 @@ include(cmake/Targets.cmake)
 
 add_subdirectory(kernels)
 add_subdirectory(lib)
-add_subdirectory(apps/tensoreval)
+if(PROJECT_IS_TOP_LEVEL OR TENSOREVAL_INSTALL)
+  add_subdirectory(apps/tensoreval)
+else()
+  # A project that only links the library need not wait for the program.
+  add_subdirectory(apps/tensoreval EXCLUDE_FROM_ALL)
+endif()
+
+if(TENSOREVAL_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 
 if(TENSOREVAL_TESTS)
   enable_testing()
