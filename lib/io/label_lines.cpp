@@ -23,6 +23,13 @@ std::string_view take_last_field(std::string_view& line) {
   return field;
 }
 
+/// pandas and spreadsheets write a mask's flags as words.
+std::optional<double> truth_value(std::string_view field) {
+  const std::string word = lower_case(field);
+  if (word != "true" && word != "false") return std::nullopt;
+  return word == "true" ? 1 : 0;
+}
+
 bool has_control_bytes(std::string_view line) {
   return std::any_of(line.begin(), line.end(),
                      [](unsigned char byte) { return byte < ' ' && byte != '\t' && byte != 0x1a; });
@@ -51,9 +58,9 @@ class Parser {
     if (last.empty() || last == "\x1a" || trim(line).starts_with('#')) return true;
     if (column_) return add_cell(line, last);
     const std::optional<double> label = to_real(last);
-    if (!label) return pass_over(line, last);
+    if (!label) return truth_value(last) ? add_truth(last, rest) : pass_over(line, last);
     if (rest.find_first_not_of(kSeparators) == std::string_view::npos) {
-      if (has_names_) fail("{}: line {} lacks its name or its label", path_, line_number_);
+      if (has_words_) fail("{}: line {} lacks its name or its label", path_, line_number_);
       return false;
     }
     note_fields(rest, *label);
@@ -62,8 +69,8 @@ class Parser {
   }
 
   std::optional<Contents> finish() {
-    if (!has_names_ && !column_) return std::nullopt;
-    if (has_names_ && may_be_one_hot_) {
+    if (!has_words_ && !column_) return std::nullopt;
+    if (has_words_ && may_be_one_hot_) {
       fail("{}: its lines end in several 0s and 1s; remove the names from one-hot rows", path_);
     }
     StoredTensor stored;
@@ -79,8 +86,17 @@ class Parser {
     ++count_;
   }
 
+  bool add_truth(std::string_view word, std::string_view rest) {
+    if (truth_value(take_last_field(rest))) return false;  // Several masks, or one-hot rows.
+    has_words_ = true;
+    may_be_one_hot_ = false;
+    append(*truth_value(word));
+    return true;
+  }
+
   bool add_cell(std::string_view line, std::string_view last_field) {
     std::optional<double> label = to_real(column_->cell(line));
+    if (!label) label = truth_value(column_->cell(line));
     // Where the label is the last column, a name may hold the separator unquoted.
     if (!label && is_last_column_ && !column_->cell(line).empty()) label = to_real(last_field);
     if (!label) {
@@ -92,7 +108,7 @@ class Parser {
   }
 
   bool pass_over(std::string_view line, std::string_view last_field) {
-    if (has_names_) {
+    if (has_words_) {
       fail("{}: line {} ends in '{:.40}', which is not a label", path_, line_number_, last_field);
     }
     column_ = find_column(line, column_names_);
@@ -110,7 +126,7 @@ class Parser {
     for (auto field = take_last_field(rest); !field.empty(); field = take_last_field(rest)) {
       const std::optional<double> value = to_real(field);
       if (!value) {
-        has_names_ = true;
+        has_words_ = true;
         break;
       }
       bits += is_bit(value) ? 1 : 0;
@@ -127,7 +143,7 @@ class Parser {
   std::vector<std::string> skipped_;
   std::int64_t line_number_ = 0;
   std::int64_t count_ = 0;
-  bool has_names_ = false;
+  bool has_words_ = false;
   bool may_be_one_hot_ = true;
 };
 

@@ -74,8 +74,10 @@ std::vector<std::int64_t> LabelReader::read(const Box& rows) const {
 void LabelReader::refuse(double stored, const std::string& row) const {
   const std::string& name = labels_.values.name;
   if (labels_.is_one_hot && std::isnan(stored)) {
-    fail("{}: {} is not one-hot (a single 1 among zeros); leave such rows out with --mask", name,
-         row);
+    fail(
+        "{}: {} is not one-hot (a single 1 among zeros); check that SCORES comes first, or leave "
+        "the row out with --mask",
+        name, row);
   }
   if (!std::isfinite(stored) || stored != std::floor(stored)) {
     fail(

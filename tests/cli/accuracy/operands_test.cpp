@@ -84,10 +84,11 @@ TEST_CASE("rows are left out before the offset is added") {
   write_five_rows(folder);
   folder.write("void.txt", "1\n0\n3\n2\n3\n");
   folder.write("m.txt", "1\n0\n1\n1\n1\n");
+  folder.write("m.csv", "is_test\nTrue\nFalse\nTrue\nTrue\nTrue\n");
   folder.write_raw("m.bin", DType::u8, {1, 0, 1, 1, 1});
   folder.write_npy("m.npy", DType::boolean, {5}, {1, 0, 1, 1, 1});
   for (const std::string how :
-       {"--ignore-label 0", "--mask m.txt", "--mask m.bin", "--mask m.npy"}) {
+       {"--ignore-label 0", "--mask m.txt", "--mask m.csv", "--mask m.bin", "--mask m.npy"}) {
     check_metrics(folder, "accuracy s.npy void.txt --label-offset -1 " + how,
                   {{"accuracy", 50}, {"rows", 4}});
   }
