@@ -112,6 +112,11 @@ std::vector<const Item*> further_causes(const Result& result, std::size_t limit)
   for (const Item& item : result.items) {
     if (items.size() == limit) break;
     if (&item == culprit || item.findings.empty()) continue;
+    // The images of a run tend to share one cause, and the table shows that they do.
+    if (subject_of(result) == Subject::images && culprit != nullptr && !culprit->findings.empty() &&
+        culprit->findings.front().kind == item.findings.front().kind) {
+      continue;
+    }
     if (!item.fails_run || field_of(item.findings.front(), "rel_l2") != nullptr)
       items.push_back(&item);
   }
@@ -153,7 +158,7 @@ Metrics key_metrics(const Metrics& metrics) {
   // More steps than this only say that some value lies near zero.
   constexpr double kTellingUlps = 16;
   const bool are_equal = metrics.real(max_abs) == 0;
-  const bool is_one_image = count_of(images, metrics) == 1;
+  const bool has_no_spread = metrics.real(images) <= 1;
   Metrics chosen;
   for (const auto& [metric, value] : metrics) {
     const bool is_in_headline =
@@ -167,7 +172,7 @@ Metrics key_metrics(const Metrics& metrics) {
                                           nan_rows, tied_rows, identical})) ||
         (are_equal && is_one_of(metric, {max_abs, max_ulp, rel_l2, cosine})) ||
         (metric == max_ulp && value.real() > kTellingUlps) ||
-        (is_one_image && is_one_of(metric, {psnr_std, psnr_min, psnr_pooled, ssim_min}));
+        (has_no_spread && is_one_of(metric, {psnr_std, psnr_min, psnr_pooled, ssim_min}));
     if (!is_in_headline && !is_secondary && !is_idle) chosen.set(metric, value);
   }
   return chosen;

@@ -228,8 +228,13 @@ std::string tolerance_text(const Item& item) {
 
 std::string fix_text(const Result& result, const Item* item, const Finding& finding) {
   if (finding.fix.empty() || item == nullptr || !result.is_set) return shell_words(finding.fix);
-  return fmt::format("--only{}{} {}", item->name.starts_with('-') ? '=' : ' ',
-                     shell_words({glob_for(item->name)}), shell_words(finding.fix));
+  std::string_view name = item->name;
+  // An image of a batch is `tensor[2]`, and --only chooses tensors.
+  if (subject_of(result) == Subject::images && name.ends_with(']')) {
+    name = name.substr(0, name.rfind('['));
+  }
+  return fmt::format("--only{}{} {}", name.starts_with('-') ? '=' : ' ',
+                     shell_words({glob_for(name)}), shell_words(finding.fix));
 }
 
 }  // namespace tensoreval

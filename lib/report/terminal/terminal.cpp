@@ -104,7 +104,8 @@ void write_overview(const Result& result, Page& page) {
 void write_every_item(const Result& result, Page& page) {
   for (const Item& item : result.items) {
     // The table already holds all there is to say of such an image.
-    if (subject_of(result) == Subject::images && item.pictures == nullptr && item.notes.empty())
+    if (subject_of(result) == Subject::images && item.pictures == nullptr && item.notes.empty() &&
+        item.findings.empty())
       continue;
     write_item_cause(result, item, page);
     const Page::Indent indent(page);
@@ -137,9 +138,11 @@ void write_details_of_values(const Result& result, const Item* culprit, Page& pa
 
 void write_set(const Result& result, Page& page) {
   const Item* culprit = culprit_of(result);
-  const bool is_explained =
-      culprit != nullptr && (subject_of(result) != Subject::images || !culprit->notes.empty());
-  if (is_explained) write_item_cause(result, *culprit, page);
+  const auto is_told_by_table = [&](const Item& item) {
+    return subject_of(result) == Subject::images && item.status == Status::fail &&
+           item.notes.empty() && item.findings.empty();
+  };
+  if (culprit != nullptr && !is_told_by_table(*culprit)) write_item_cause(result, *culprit, page);
   if (result.items.size() > 1 || result.is_set) write_overview(result, page);
   if (page.is_verbose()) {
     if (subject_of(result) != Subject::written) write_every_item(result, page);
