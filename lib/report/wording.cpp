@@ -215,6 +215,8 @@ std::string outcome_of(const Item& item) {
                        shape_text(item.test_shape.value_or(item.shape)));
   }
   if (item.metrics.empty()) return "it could not be evaluated";
+  // An image's only check is its threshold, whose text has the PSNR already.
+  if (item.metrics.find(Metric::psnr) && !item.checks.empty()) return check_text(item.checks[0]);
   return with_gates(item.checks, elements_outcome(item));
 }
 

@@ -33,10 +33,13 @@ Canvas end_labels(const std::string& left, const std::string& right, int width) 
 
 /// A grid whose longer side is `side` pixels. A thin one is stretched until it can be seen.
 template <class ColourAt>
-Canvas grid_picture(int rows, int columns, int side, const ColourAt& colour_at) {
-  const double zoom = 1.0 * side / std::max(rows, columns);
-  Canvas picture(std::max(side / 6, static_cast<int>(std::lround(columns * zoom))),
-                 std::max(side / 6, static_cast<int>(std::lround(rows * zoom))));
+Canvas grid_picture(int rows, int columns, int side, std::optional<double> aspect,
+                    const ColourAt& colour_at) {
+  const double width_over_height = aspect.value_or(1.0 * columns / rows);
+  const auto extent = [side](double share) {
+    return std::max(static_cast<int>(std::lround(side * std::min(share, 1.0))), side / 6);
+  };
+  Canvas picture(extent(width_over_height), extent(1 / width_over_height));
   for (int y = 0; y < picture.height(); ++y) {
     for (int x = 0; x < picture.width(); ++x) {
       picture.fill(
@@ -48,7 +51,7 @@ Canvas grid_picture(int rows, int columns, int side, const ColourAt& colour_at) 
 }
 
 Canvas image_picture(const Preview& preview, const std::vector<std::uint8_t>& pixels, int side) {
-  return grid_picture(preview.height, preview.width, side, [&](int index) {
+  return grid_picture(preview.height, preview.width, side, {}, [&](int index) {
     const std::uint8_t* pixel = &pixels[static_cast<std::size_t>(index) * preview.channels];
     return preview.channels == 1 ? Rgb{pixel[0], pixel[0], pixel[0]}
                                  : Rgb{pixel[0], pixel[1], pixel[2]};
@@ -108,11 +111,11 @@ Canvas paragraph_panel(std::string_view text, int width, Tone tone) {
   return Canvas::column_of(lines, 2);
 }
 
-Canvas map_panel(const ErrorMap& map, int side) {
+Canvas map_panel(const ErrorMap& map, int side, std::optional<double> aspect) {
   if (map.cells.empty()) return {};
   const ErrorMap shown = shrunk(map, side, side);
   const double peak = peak_of(shown);
-  const Canvas picture = grid_picture(shown.rows, shown.columns, side, [&](int cell) {
+  const Canvas picture = grid_picture(shown.rows, shown.columns, side, aspect, [&](int cell) {
     return heat_colour(heat_of(shown.cells[cell], peak));
   });
   return Canvas::column_of(
@@ -125,7 +128,7 @@ Canvas comparison_panel(const Pictures& pictures, int side) {
   return Canvas::row_of(
       {Canvas::column_of({image_picture(preview, preview.golden, side), faint_text("golden")}, 6),
        Canvas::column_of({image_picture(preview, preview.test, side), faint_text("test")}, 6),
-       map_panel(pictures.map, side)},
+       map_panel(pictures.map, side, 1.0 * preview.width / preview.height)},
       24);
 }
 

@@ -1,6 +1,7 @@
 // The parts of the PNG report. Each is empty when there is nothing to show.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,7 +17,8 @@ Rgb colour_of(Tone tone);
 Canvas paragraph_panel(std::string_view text, int width, Tone tone = Tone::plain);
 
 /// The map, about `side` pixels wide and high, above its colour scale and its axes.
-Canvas map_panel(const ErrorMap& map, int side);
+/// `aspect` is width over height; by default the cells are square.
+Canvas map_panel(const ErrorMap& map, int side, std::optional<double> aspect = {});
 /// Golden, test and the map, side by side.
 Canvas comparison_panel(const Pictures& pictures, int side);
 Canvas histogram_panel(std::string_view title, const Histogram& histogram, int width);
