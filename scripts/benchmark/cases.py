@@ -114,7 +114,8 @@ def diff_safetensors(space: Workspace) -> Case:
     golden, test = (space.dump(path, "--dtype f32", ".safetensors") for path in raw)
     return Case(
         "`diff`, safetensors",
-        ["diff", golden, test],
+        # `dump` names a tensor after the file that it came from.
+        ["diff", golden, test, "--rename", f"{raw[1].stem}={raw[0].stem}"],
         most_megabytes=128,
         variant=Variant("the same bytes raw", ["diff", *raw, "--dtype", "f32"], 1.2),
         per_isa=False,

@@ -7,6 +7,7 @@ had started and imported its modules.
 import importlib
 import json
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 
@@ -129,6 +130,10 @@ def main() -> None:
     function, modules = PEERS[sys.argv[1]]
     for module in modules:
         importlib.import_module(module)
+    if function in (torch_assert_close, polygraphy):  # These import much more when first called.
+        with tempfile.NamedTemporaryFile() as zeros:
+            np.zeros(4, np.float32).tofile(zeros.name)
+            function(zeros.name, zeros.name)
     start = time.perf_counter()
     answer = function(*sys.argv[2:])
     print(json.dumps({**answer, "work_seconds": time.perf_counter() - start}))
