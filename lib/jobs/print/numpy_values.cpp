@@ -25,7 +25,8 @@ class NumpyArrayWriter {
       const std::string between =
           std::string(shape_.size() - axis - 1, '\n') + std::string(axis + 1, ' ');
       for (std::int64_t i = 0; i < shape_[axis]; i = next_shown(axis, i)) {
-        if (i > 0) out_.write(follows_gap(axis, i) ? between + "..." + between : between);
+        if (follows_gap(axis, i)) out_.write(between + "...");
+        if (i > 0) out_.write(between);
         write_block(axis + 1, first + i * strides_[axis]);
       }
     }
