@@ -158,7 +158,8 @@ def check_language_model(checker: Checker, folder: Path) -> None:
     tokens = tokenizer(TEXT, return_tensors="pt").input_ids
     targets = tokens[0, 1:]
     np.save(folder / "tokens.npy", tokens.numpy())
-    paths, outputs = [], []
+    paths: list[Path] = []
+    outputs: list[Tensor] = []
     for dtype in (torch.float32, torch.bfloat16):
         with torch.no_grad():
             outputs.append(model.to(dtype)(tokens).logits)
