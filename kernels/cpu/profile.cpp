@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
 #include "kernels/cpu/decode.h"
 #include "kernels/cpu/dispatch.h"
@@ -55,6 +56,16 @@ class PairBlocks {
   alignas(64) std::array<Real, kPairBlock> golden_scratch_;
   alignas(64) std::array<Real, kPairBlock> test_scratch_;
 };
+
+template <class D>
+HWY_INLINE hn::Vec<D> load_wide(D d, const double* values) {
+  return hn::LoadU(d, values);
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> load_wide(D d, const float* values) {
+  return hn::PromoteTo(d, hn::LoadU(hn::Rebind<float, D>(), values));
+}
 
 template <class D>
 HWY_INLINE auto lane_sum(D d, hn::Vec<D> lanes) {
@@ -128,11 +139,26 @@ HWY_INLINE float sum_of_run(const float* values, std::int64_t count) {
   return sum;
 }
 
+/// A length that the compiler knows lets it take many runs at once.
+template <int kRun>
+HWY_INLINE void add_short_runs(const float* values, std::int64_t runs, double* HWY_RESTRICT sums) {
+  for (std::int64_t i = 0; i < runs; ++i) {
+    float sum = values[i * kRun];
+    for (int j = 1; j < kRun; ++j) sum += values[i * kRun + j];
+    sums[i] += sum;
+  }
+}
+
 void add_runs_in_lanes(const float* values, std::int64_t count, std::int64_t first_run,
                        std::int64_t run, double* HWY_RESTRICT sums) {
-  if (run == 1) {
-    for (std::int64_t i = 0; i < count; ++i) sums[i] += values[i];
-    return;
+  if (first_run == run && count % run == 0) {
+    switch (run) {
+      case 1: return add_short_runs<1>(values, count, sums);
+      case 2: return add_short_runs<2>(values, count / 2, sums);
+      case 3: return add_short_runs<3>(values, count / 3, sums);
+      case 4: return add_short_runs<4>(values, count / 4, sums);
+      default: break;
+    }
   }
   for (std::int64_t first = 0, end = first_run; first < count; first = end, end += run) {
     *sums++ += sum_of_run(values + first, std::min(end, count) - first);
@@ -147,13 +173,33 @@ void sum_rows_in_lanes(const float* values, std::int64_t rows, std::int64_t leng
   }
 }
 
+/// PairSums, a lane for each of several pairs. Its arrays are `stride` apart in memory.
 template <class D>
-HWY_INLINE void add_pair_sums(D d, const double* golden, const double* test, std::int64_t count,
-                              double unit, PairSums& sums) {
-  auto n = hn::Zero(d), g = n, e = n, gg = n, ge = n, ee = n;
-  for (std::int64_t i = 0; i < count; i += static_cast<std::int64_t>(hn::Lanes(d))) {
-    const auto value = hn::Mul(hn::LoadU(d, golden + i), hn::Set(d, unit));
-    const auto error = hn::MulSub(hn::LoadU(d, test + i), hn::Set(d, unit), value);
+struct LaneSums {
+  hn::Vec<D> n, g, e, gg, ge, ee;
+
+  HWY_INLINE static LaneSums load(D d, const double* from, std::int64_t stride) {
+    return {hn::LoadU(d, from),
+            hn::LoadU(d, from + stride),
+            hn::LoadU(d, from + 2 * stride),
+            hn::LoadU(d, from + 3 * stride),
+            hn::LoadU(d, from + 4 * stride),
+            hn::LoadU(d, from + 5 * stride)};
+  }
+
+  HWY_INLINE void store(D d, double* to, std::int64_t stride) const {
+    hn::StoreU(n, d, to);
+    hn::StoreU(g, d, to + stride);
+    hn::StoreU(e, d, to + 2 * stride);
+    hn::StoreU(gg, d, to + 3 * stride);
+    hn::StoreU(ge, d, to + 4 * stride);
+    hn::StoreU(ee, d, to + 5 * stride);
+  }
+
+  template <class Real>
+  HWY_INLINE void add(D d, const Real* golden, const Real* test, double unit) {
+    const auto value = hn::Mul(load_wide(d, golden), hn::Set(d, unit));
+    const auto error = hn::MulSub(load_wide(d, test), hn::Set(d, unit), value);
     const auto finite = hn::IsFinite(error);
     const auto kept_value = hn::IfThenElseZero(finite, value);
     const auto kept_error = hn::IfThenElseZero(finite, error);
@@ -164,32 +210,74 @@ HWY_INLINE void add_pair_sums(D d, const double* golden, const double* test, std
     ge = hn::MulAdd(kept_value, kept_error, ge);
     ee = hn::MulAdd(kept_error, kept_error, ee);
   }
-  sums.merge({lane_sum(d, n), lane_sum(d, g), lane_sum(d, e), lane_sum(d, gg), lane_sum(d, ge),
-              lane_sum(d, ee)});
+};
+
+/// Adds all the pairs to one sum.
+template <class D, class Real>
+HWY_INLINE void add_to_sum(D d, const Real* golden, const Real* test, std::int64_t count,
+                           double unit, PairSums& sums) {
+  const auto zero = hn::Zero(d);
+  LaneSums<D> lanes = {zero, zero, zero, zero, zero, zero};
+  for (std::int64_t i = 0; i < count; i += static_cast<std::int64_t>(hn::Lanes(d))) {
+    lanes.add(d, golden + i, test + i, unit);
+  }
+  sums.merge({lane_sum(d, lanes.n), lane_sum(d, lanes.g), lane_sum(d, lanes.e),
+              lane_sum(d, lanes.gg), lane_sum(d, lanes.ge), lane_sum(d, lanes.ee)});
+}
+
+/// Adds each pair to a column of its own.
+template <class D, class Real>
+HWY_INLINE void add_to_columns(D d, const Real* golden, const Real* test, std::int64_t count,
+                               double unit, double* columns, std::int64_t stride) {
+  for (std::int64_t i = 0; i < count; i += static_cast<std::int64_t>(hn::Lanes(d))) {
+    LaneSums<D> lanes = LaneSums<D>::load(d, columns + i, stride);
+    lanes.add(d, golden + i, test + i, unit);
+    lanes.store(d, columns + i, stride);
+  }
+}
+
+/// Long runs at one position are summed along; short ones are summed down the columns of rows that
+/// span the axis, and the columns dealt to their positions afterwards.
+template <class Real>
+HWY_INLINE void add_axis_sums_as(PairBlocks<Real>&& blocks, std::int64_t extent, std::int64_t inner,
+                                 double unit, PairSums* sums) {
+  const bool by_columns = inner < 16;
+  const std::int64_t period = by_columns ? extent * inner * (1 + 128 / (extent * inner)) : inner;
+  const std::int64_t stride = period + 8;  // Keeps the six arrays out of each other's cache sets.
+  std::vector<double> columns(by_columns ? 6 * stride : 0);
+  while (blocks.next()) {
+    for (std::int64_t i = 0; i < blocks.length;) {
+      const std::int64_t at = (blocks.first + i) % period;
+      const std::int64_t run = std::min(period - at, blocks.length - i);
+      const std::int64_t whole = whole_vectors(Wide(), run);
+      const Real* const g = blocks.g + i;
+      const Real* const t = blocks.t + i;
+      if (by_columns) {
+        add_to_columns(Wide(), g, t, whole, unit, &columns[at], stride);
+        add_to_columns(Single(), g + whole, t + whole, run - whole, unit, &columns[at + whole],
+                       stride);
+      } else {
+        PairSums& position = sums[(blocks.first + i) / period % extent];
+        add_to_sum(Wide(), g, t, whole, unit, position);
+        add_to_sum(Single(), g + whole, t + whole, run - whole, unit, position);
+      }
+      i += run;
+    }
+  }
+  for (std::int64_t column = 0; by_columns && column < period; ++column) {
+    const double* const sum = &columns[column];
+    sums[column / inner % extent].merge(
+        {sum[0], sum[stride], sum[2 * stride], sum[3 * stride], sum[4 * stride], sum[5 * stride]});
+  }
 }
 
 void add_axis_sums_in_lanes(const Values& golden, const Values& test, std::int64_t outer,
                             std::int64_t extent, std::int64_t inner, double unit, PairSums* sums) {
-  std::int64_t position = 0;
-  std::int64_t left_in_run = inner;
-  for (PairBlocks<double> blocks(golden, test, outer * extent * inner); blocks.next();) {
-    for (std::int64_t i = 0; i < blocks.length;) {
-      const std::int64_t run = std::min(left_in_run, blocks.length - i);
-      const std::int64_t end = i + run;
-      if (run >= 16) {
-        const std::int64_t whole = whole_vectors(Wide(), run);
-        add_pair_sums(Wide(), blocks.g + i, blocks.t + i, whole, unit, sums[position]);
-        i += whole;
-      }
-      for (; i < end; ++i) {
-        const double error = blocks.t[i] * unit - blocks.g[i] * unit;
-        if (std::isfinite(error)) sums[position].add(blocks.g[i] * unit, error);
-      }
-      left_in_run -= run;
-      if (left_in_run > 0) continue;
-      left_in_run = inner;
-      position = position + 1 == extent ? 0 : position + 1;
-    }
+  const std::int64_t count = outer * extent * inner;
+  if (golden.is_narrow() && test.is_narrow()) {
+    add_axis_sums_as(PairBlocks<float>(golden, test, count), extent, inner, unit, sums);
+  } else {
+    add_axis_sums_as(PairBlocks<double>(golden, test, count), extent, inner, unit, sums);
   }
 }
 
@@ -208,8 +296,8 @@ HWY_INLINE hn::Vec<D> rounded_lanes(D d, hn::Vec<D> value, const ValueModel& mod
   return hn::CopySign(result, value);
 }
 
-template <class D>
-HWY_INLINE void add_modelled(D d, const double* golden, const double* test, std::int64_t count,
+template <class D, class Real>
+HWY_INLINE void add_modelled(D d, const Real* golden, const Real* test, std::int64_t count,
                              const ValueModel& model, double unit, PairSums& sums) {
   const auto lowest = hn::Set(d, model.lowest);
   const auto highest = hn::Set(d, model.highest);
@@ -217,13 +305,16 @@ HWY_INLINE void add_modelled(D d, const double* golden, const double* test, std:
   auto gg = hn::Zero(d);
   auto dd = hn::Zero(d);
   for (std::int64_t i = 0; i < count; i += static_cast<std::int64_t>(hn::Lanes(d))) {
-    auto g = hn::LoadU(d, golden + i);
-    auto t = hn::LoadU(d, test + i);
+    auto g = load_wide(d, golden + i);
+    auto t = load_wide(d, test + i);
     const auto finite = hn::IsFinite(hn::Sub(t, g));
     const auto value = hn::IfThenElseZero(finite, hn::Mul(g, hn::Set(d, unit)));
-    t = hn::Min(hn::Max(hn::Mul(hn::Sub(t, hn::Set(d, model.value)), gain), lowest), highest);
     g = hn::Min(hn::Max(g, lowest), highest);
-    if (model.mantissa_bits > 0) g = rounded_lanes(d, g, model);
+    if (model.mantissa_bits > 0) {
+      g = rounded_lanes(d, g, model);
+    } else {
+      t = hn::Min(hn::Max(hn::Mul(hn::Sub(t, hn::Set(d, model.value)), gain), lowest), highest);
+    }
     const auto error = hn::IfThenElseZero(finite, hn::Mul(hn::Sub(t, g), hn::Set(d, unit)));
     gg = hn::MulAdd(value, value, gg);
     dd = hn::MulAdd(error, error, dd);
@@ -231,13 +322,23 @@ HWY_INLINE void add_modelled(D d, const double* golden, const double* test, std:
   sums.merge({.gg = lane_sum(d, gg), .dd = lane_sum(d, dd)});
 }
 
-void add_model_sums_in_lanes(const Values& golden, const Values& test, std::int64_t count,
-                             const ValueModel& model, double unit, PairSums& sums) {
-  for (PairBlocks<double> blocks(golden, test, count); blocks.next();) {
+template <class Real>
+HWY_INLINE void add_model_sums_as(PairBlocks<Real>&& blocks, ValueModel model, double unit,
+                                  PairSums& sums) {
+  while (blocks.next()) {
     const std::int64_t whole = whole_vectors(Wide(), blocks.length);
     add_modelled(Wide(), blocks.g, blocks.t, whole, model, unit, sums);
     add_modelled(Single(), blocks.g + whole, blocks.t + whole, blocks.length - whole, model, unit,
                  sums);
+  }
+}
+
+void add_model_sums_in_lanes(const Values& golden, const Values& test, std::int64_t count,
+                             const ValueModel& model, double unit, PairSums& sums) {
+  if (golden.is_narrow() && test.is_narrow()) {
+    add_model_sums_as(PairBlocks<float>(golden, test, count), model, unit, sums);
+  } else {
+    add_model_sums_as(PairBlocks<double>(golden, test, count), model, unit, sums);
   }
 }
 

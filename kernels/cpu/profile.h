@@ -44,8 +44,7 @@ struct PairSums {
     merge({1, golden, error, golden * golden, golden * error, error * error});
   }
   void merge(const PairSums& other) {
-    *this = {n + other.n,   g + other.g,   d + other.d,
-             gg + other.gg, gd + other.gd, dd + other.dd};
+    *this = {n + other.n, g + other.g, d + other.d, gg + other.gg, gd + other.gd, dd + other.dd};
   }
 };
 
@@ -62,7 +61,7 @@ struct ValueModel {
   /// Both are then clamped.
   double lowest = -HUGE_VAL;
   double highest = HUGE_VAL;
-  /// Unless this is 0, GOLDEN is then rounded to a float with so many bits of mantissa.
+  /// Unless this is 0, TEST is left alone, and the clamped GOLDEN is rounded to so many bits.
   int mantissa_bits = 0;
   double smallest_normal = 0;
   bool truncates = false;

@@ -68,16 +68,14 @@ double to_digits(double number, int digits) {
 
 /// The number within `slack` that a person would most likely have written.
 double plainest_number(double number, double slack, bool is_factor) {
-  constexpr std::array kPixelRanges = {255.0, 127.5, 128.0, 256.0, 127.0, 65535.0, 32768.0, 32767.0};
   const auto is_near = [&](double other) { return std::abs(other - number) <= slack; };
   if (is_near(is_factor ? 1 : 0)) return is_factor ? 1 : 0;
-  double nearest = HUGE_VAL;
-  for (const double range : kPixelRanges) {
-    for (const double usual : {range, -range, is_factor ? 1 / range : range}) {
-      if (std::abs(usual - number) < std::abs(nearest - number)) nearest = usual;
+  // The ranges of pixels, the commonest first.
+  for (const double range : {255.0, is_factor ? 127.5 : 128, is_factor ? 128 : 127.5, 65535.0}) {
+    for (const double usual : {range, is_factor ? 1 / range : -range}) {
+      if (is_near(usual)) return usual;
     }
   }
-  if (is_near(nearest)) return nearest;
   for (int digits = 1; digits <= 12; ++digits) {
     if (const double direct = to_digits(number, digits); is_near(direct)) return direct;
     if (const double inverse = 1 / to_digits(1 / number, digits); is_factor && is_near(inverse)) {
@@ -88,7 +86,8 @@ double plainest_number(double number, double slack, bool is_factor) {
 }
 
 /// Moves each number by no more than three standard errors, or than rounding it to f32 would.
-Line plainest_line(const Pairs& pairs, const LineForm& form, Line line, const Circumstances& known) {
+Line plainest_line(const Pairs& pairs, const LineForm& form, Line line,
+                   const Circumstances& known) {
   const double squares = squares_left(pairs, line) * line.factor * line.factor;
   const double spare = squares * std::clamp(9.0 / pairs.size(), 0.02, 0.3);
   const double rounding = known.test_dtype == DType::f64 ? 1e-13 : 1.2e-7;
@@ -111,17 +110,15 @@ Relation relation_of(const Pairs& pairs, const LineForm& form, const Line& line)
                        .parameters = int{form.scales} + int{form.offsets},
                        .factor = line.factor,
                        .value = line.value / pairs.sample->unit};
-  std::string phrase;
   if (relation.factor != 1) {
-    phrase = "times " + ratio_text(relation.factor, 6);
-    relation.findings.push_back({"scaled", {}, {{"factor", Number(relation.factor)}}, {}});
+    std::string phrase = "times " + ratio_text(relation.factor, 6);
+    relation.findings.push_back({"scaled", phrase, {{"factor", Number(relation.factor)}}, {}});
   }
   if (relation.value != 0) {
-    phrase += fmt::format("{}{} {:.6g}", phrase.empty() ? "" : ", ",
-                          relation.value > 0 ? "plus" : "minus", std::abs(relation.value));
-    relation.findings.push_back({"offset", {}, {{"value", Number(relation.value)}}, {}});
+    std::string phrase =
+        fmt::format("{} {:.6g}", relation.value > 0 ? "plus" : "minus", std::abs(relation.value));
+    relation.findings.push_back({"offset", phrase, {{"value", Number(relation.value)}}, {}});
   }
-  if (!relation.findings.empty()) relation.findings.front().message = phrase;
   return relation;
 }
 
@@ -144,7 +141,8 @@ struct Saturation {
 }  // namespace
 
 void fit_affine(const Pairs& pairs, const Circumstances& known, std::vector<Relation>& into) {
-  const bool test_is_constant = std::equal(pairs.test.begin() + 1, pairs.test.end(), pairs.test.begin());
+  const bool test_is_constant =
+      std::equal(pairs.test.begin() + 1, pairs.test.end(), pairs.test.begin());
   // Between two constants an offset is as true as anything, unless TEST is simply blank.
   const bool are_constants = test_is_constant && pairs.scatter == 0 && pairs.test[0] != 0;
   for (const LineForm& form : kLineForms) {
@@ -184,7 +182,7 @@ void fit_clipped(const Pairs& pairs, const Circumstances& known, std::vector<Rel
     if (relation.findings.empty() || !(lowest < highest)) continue;
     relation.left = pairs.relative(squares_left(pairs, line, lowest, highest));
     relation.cost *= 1.25 * kCauseCost;
-    relation.findings.front().message += ", except where one of them is clipped";
+    relation.findings.back().message += ", except where one of them is clipped";
     const double unit = pairs.sample->unit;
     const cpu::ValueModel model = {relation.factor, relation.value, lowest / unit, highest / unit};
     relation.measure = [model, unit](Engine& engine, const auto& regions, auto& /*findings*/) {

@@ -22,8 +22,9 @@ struct AxisForm {
   double cost = 1;
 };
 
-constexpr std::array<AxisForm, 3> kAxisForms = {
-    {{false, true, 2.5 * kCauseCost}, {true, false, 2.55 * kCauseCost}, {true, true, 5 * kCauseCost}}};
+constexpr std::array<AxisForm, 3> kAxisForms = {{{false, true, 1.5 * kCauseCost},
+                                                 {true, false, 1.55 * kCauseCost},
+                                                 {true, true, 3 * kCauseCost}}};
 
 /// The best d = slope * g + value at one position.
 struct PositionFit {
@@ -117,7 +118,8 @@ AxisSums sums_along(Engine& engine, const TensorPair& pair, int axis, double uni
                        extent_of_axes(box.extent, axis + 1, pair.golden.rank()), unit,
                        &into.at[box.origin[axis]]);
   };
-  return fold_chunks(engine, pair, empty, std::ssize(empty.at) * std::int64_t{sizeof(PairSums)}, add);
+  return fold_chunks(engine, pair, empty, std::ssize(empty.at) * std::int64_t{sizeof(PairSums)},
+                     add);
 }
 
 /// "(0.5, 2 and 1)" for a few, else "(from 0.5 to 2)". Dust beside the largest shows as 0.
@@ -127,7 +129,8 @@ std::string amounts_phrase(std::vector<double> amounts) {
   for (double& amount : amounts) amount = std::abs(amount) < dust ? 0 : amount;
   if (amounts.size() > 4) return fmt::format("(from {:.3g} to {:.3g})", *least, *most);
   std::string phrase;
-  for (const double amount : amounts) phrase += fmt::format("{}{:.3g}", phrase.empty() ? "" : ", ", amount);
+  for (const double amount : amounts)
+    phrase += fmt::format("{}{:.3g}", phrase.empty() ? "" : ", ", amount);
   return "(" + phrase + ")";
 }
 
@@ -147,13 +150,15 @@ std::optional<double> measure_along(const AxisSums& sums, int axis, const AxisFo
     scatter += PositionFit(position, kAxisForms[0]).scatter;
   }
   if (!(squares < kMostOfScatter * kMostOfScatter * scatter)) return std::nullopt;
-  const std::string factor = "times a factor " + amounts_phrase(factors);
-  const std::string value = "plus a value " + amounts_phrase(values);
-  findings.front().message =
-      form.scales && form.offsets
-          ? fmt::format("{} {} that vary along axis {}", factor, value, axis)
-          : fmt::format("{} that varies along axis {}{}", form.scales ? factor : value, axis,
-                        form.offsets ? ", as when a bias is missing" : "");
+  if (form.scales) {
+    findings.front().message =
+        fmt::format("times a factor that varies along axis {} {}", axis, amounts_phrase(factors));
+  }
+  if (form.offsets) {
+    findings.back().message =
+        fmt::format("plus a value that varies along axis {} {}{}", axis, amounts_phrase(values),
+                    form.scales ? "" : ", as when a bias is missing");
+  }
   return std::sqrt(squares / energy);
 }
 

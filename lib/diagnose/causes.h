@@ -45,7 +45,7 @@ struct Arrangement {
 };
 
 struct Relation {
-  /// Each message is what follows "TEST is GOLDEN", or is empty if the one before says it all.
+  /// Each message is what follows "TEST is GOLDEN".
   std::vector<Finding> findings;
   double cost = 1;
   double left = 0;     ///< The rel_l2 of the sample under it.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "lib/base/parse.h"
 #include "lib/diagnose/explain.h"
@@ -30,7 +31,8 @@ Arguments relation_flags(const Affine& given, const Relation& relation) {
   const Affine affine = undoing(given, relation);
   Arguments flags;
   if (relation.value != 0) flags = {"--test-zero-point", fmt::format("{:.12g}", affine.zero_point)};
-  if (relation.factor != 1) flags.insert(flags.end(), {"--test-scale", ratio_text(affine.scale, 12)});
+  if (relation.factor != 1)
+    flags.insert(flags.end(), {"--test-scale", ratio_text(affine.scale, 12)});
   return flags;
 }
 
@@ -59,8 +61,9 @@ std::optional<Arguments> working_flags(const Suspect& suspect, const Candidate& 
   const Arguments shape = {"--golden-shape", join_integers(suspect.golden_stored_shape)};
   const Arguments dtype = {"--golden-dtype", std::string(name_of(suspect.pair.golden.dtype))};
   const Arguments layouts = {"--test-layout", layout, "--golden-layout", layout};
-  for (const Arguments& more : {Arguments(), shape, dtype, with_flags(shape, dtype),
-                                Arguments{"--test-layout", layout}, layouts, with_flags(layouts, shape)}) {
+  for (const Arguments& more :
+       {Arguments(), shape, dtype, with_flags(shape, dtype), Arguments{"--test-layout", layout},
+        layouts, with_flags(layouts, shape)}) {
     const Arguments attempt = with_flags(flags, more);
     const std::optional<TensorPair> pair = suspect.with_arguments(attempt);
     if (pair && pairs_as_sampled(*pair, *candidate.pairs)) return attempt;
@@ -97,12 +100,24 @@ struct Outcome {
   Arguments partial_fix;
 };
 
+/// A large pair is spared the metrics that a fix does not state, and the widening of a scaled TEST.
+std::optional<double> rel_l2_with_fix(Engine& engine, const Suspect& suspect, const Arguments& fix,
+                                      double unit) {
+  if (suspect.pair.golden.count() <= kCheapElements || !suspect.other_regions.empty()) {
+    return suspect.rel_l2_with(fix);
+  }
+  std::optional<TensorPair> pair = suspect.with_arguments(fix);
+  if (!pair) return std::nullopt;
+  const Affine affine = std::exchange(pair->test.affine, {});
+  return rel_l2_under(engine, {*pair}, {1 / affine.scale, affine.zero_point}, unit);
+}
+
 Outcome compare_in_full(Engine& engine, const Suspect& suspect, Candidate& candidate) {
   Relation& relation = candidate.relation;
   const std::optional<Arguments> flags = working_flags(suspect, candidate);
   if (flags && !relation.measure) {
     const Arguments fix = with_flags(*flags, relation_flags(suspect.pair.test.affine, relation));
-    return {suspect.rel_l2_with(fix), fix};
+    return {rel_l2_with_fix(engine, suspect, fix, candidate.pairs->sample->unit), fix};
   }
   std::vector<TensorPair> regions = undone_regions(suspect, candidate, flags);
   if (regions.empty()) return {};
@@ -131,8 +146,7 @@ std::string result_sentence(const Candidate& candidate, const Outcome& outcome) 
   return fmt::format("{}; {} does a part of it.", sentence, join(outcome.partial_fix, " "));
 }
 
-/// The first cause is "TEST is GOLDEN ...", each further one "It is also ...", and the last message
-/// tells the result. The causes hold only together, so all carry the same rel_l2 and fix.
+/// The causes hold only together, so all carry the same rel_l2 and fix, and the last tells of them.
 std::vector<Finding> worded_findings(const Candidate& candidate, const Outcome& outcome) {
   std::vector<Finding> findings = candidate.reading->findings;
   const std::size_t whole_sentences = findings.size();
@@ -140,22 +154,14 @@ std::vector<Finding> worded_findings(const Candidate& candidate, const Outcome& 
     findings.insert(findings.end(), more->begin(), more->end());
   }
   for (std::size_t i = whole_sentences; i < findings.size(); ++i) {
-    std::string& message = findings[i].message;
-    if (message.empty()) continue;
-    const char* opening = i == 0 ? "TEST is GOLDEN" : "It is also GOLDEN";
-    if (i > whole_sentences && !message.starts_with("with") && !message.starts_with("times") &&
-        !message.starts_with("plus") && !message.starts_with("minus")) {
-      opening = "It is also";
-    }
-    message = fmt::format("{} {}.", opening, message);
+    findings[i].message = cause_sentence(findings[i].message, i == 0);
   }
   for (Finding& finding : findings) {
     finding.fields.emplace_back("rel_l2", Number(outcome.left.value_or(0)));
     finding.fix = outcome.fix;
   }
   if (findings.empty()) return findings;
-  std::string& last = findings.back().message;
-  last += (last.empty() ? "" : " ") + result_sentence(candidate, outcome);
+  findings.back().message += " " + result_sentence(candidate, outcome);
   return findings;
 }
 
@@ -169,9 +175,9 @@ std::optional<Explanation> confirm(Engine& engine, const Suspect& suspect, Candi
   Explanation explanation = {.findings = worded_findings(candidate, outcome),
                              .reinterprets = !candidate.reading->findings.empty()};
   if (explanation.findings.empty()) {
-    explanation.note = fmt::format("TEST holds GOLDEN's values in the same order: {} rel_l2 is {:.2g}",
-                                   outcome.fix.empty() ? "so read," : "with " + join(outcome.fix, " ") + ",",
-                                   *outcome.left);
+    explanation.note = fmt::format(
+        "TEST holds GOLDEN's values in the same order: {} rel_l2 is {:.2g}",
+        outcome.fix.empty() ? "so read," : "with " + join(outcome.fix, " ") + ",", *outcome.left);
     return explanation;
   }
   const Finding& first = explanation.findings.front();

@@ -15,8 +15,8 @@ namespace {
 /// Whether there is a NaN or an infinity that the explanation does not account for.
 bool leaves_nonfinite(const DiffState& state, const std::optional<Explanation>& explanation) {
   if (state.nonfinite_mismatches == 0 || state.test_nan + state.test_inf == 0) return false;
-  return !explanation || (!explanation->reinterprets && (state.test_nan > state.golden_nan ||
-                                                         state.test_inf > state.golden_inf));
+  return !explanation || (!explanation->reinterprets &&
+                          (state.test_nan > state.golden_nan || state.test_inf > state.golden_inf));
 }
 
 /// The axis of a `localized` finding, if the map does not run over it.
@@ -52,8 +52,11 @@ void add_places(Engine& engine, const Suspect& suspect,
     const std::vector<Finding> localized =
         seeks_localized ? find_localized(engine, suspect, found) : std::vector<Finding>();
     places.insert(places.end(), localized.begin(), localized.end());
-    if (std::optional<Finding> first = seeks_nonfinite ? find_nonfinite(suspect, found) : std::nullopt) {
-      into.findings.push_back(std::move(*first));
+    if (std::optional<Finding> first =
+            seeks_nonfinite ? find_nonfinite(suspect, found) : std::nullopt) {
+      // Mere rounding is never the reason for a NaN, but a shift or a transposition may be.
+      const bool leads = into.findings.empty() || into.findings[0].kind == "rounded";
+      into.findings.insert(leads ? into.findings.begin() : into.findings.end(), std::move(*first));
     }
     if (map_side > 0 && is_cheap && !localized.empty()) {
       if (const auto axis = axis_off_the_map(localized[0], found.grid)) found = survey_for(axis);

@@ -35,7 +35,8 @@ bool is_beyond_chance(const Pairs& pairs, const Relation& relation, double log_c
   double evidence = 0;
   double strongest = 0;
   for (auto first = values.begin(); first != values.end();) {
-    const auto last = std::find_if(first, values.end(), [&](double next) { return next != *first; });
+    const auto last =
+        std::find_if(first, values.end(), [&](double next) { return next != *first; });
     const auto alike = static_cast<double>(last - first);
     const double distance = std::abs(*first - median);
     if (distance > 2 * error) {

@@ -11,7 +11,8 @@ namespace tensoreval::diagnosis {
 namespace {
 
 // The kinds of explanation. A new one is a file, and an entry here.
-constexpr std::array kArrangementKinds = {offer_flipped, offer_permuted, offer_split, offer_shifted};
+constexpr std::array kArrangementKinds = {offer_flipped, offer_permuted, offer_split,
+                                          offer_shifted};
 constexpr std::array kRelationKinds = {fit_rounded, fit_affine, fit_clipped, fit_along_axis};
 
 /// Truncation alone can be halved by a scale or an offset, so under another cause they need more.
@@ -47,8 +48,9 @@ Finalist in_place(const Reading& reading, const Points& points) {
   const auto describe = [] {
     return Arrangement{.fix = Arguments(), .undo = [](const TensorPair& pair) { return pair; }};
   };
-  return {&reading, &reading.test, reading.cost, 0, [&points](int point) { return points.flat[point]; },
-          describe};
+  return {
+      &reading, &reading.test, reading.cost, 0, [&points](int point) { return points.flat[point]; },
+      describe};
 }
 
 /// Whether a reading gives numbers of about GOLDEN's size, and so is worth a search of its own.
@@ -60,7 +62,8 @@ bool has_golden_magnitude(const Reading& reading, const Sample& sample) {
   for (const double value : sample.golden) golden += std::abs(value) / sample.points.size();
   double test = 0;
   for (int look = 0; look < kLooks && test < 4 * golden; ++look) {
-    test += std::abs(reading.test.at(sample.points.flat[look * sample.points.size() / kLooks])) / kLooks;
+    test += std::abs(reading.test.at(sample.points.flat[look * sample.points.size() / kLooks])) /
+            kLooks;
   }
   return test < 4 * golden && test > golden / 4;
 }
@@ -134,10 +137,11 @@ class Search {
       }
       const bool is_second = finalist.cost > 1 && relation.cost > 1;
       const double cost = finalist.cost * relation.cost * (is_second ? kSecondCauseCost : 1);
-      const double log_choices = arrangement->log_choices + 3 * std::log2(std::max(cost / 2.1, 1.0));
+      const double log_choices =
+          arrangement->log_choices + 3 * std::log2(std::max(cost / 2.1, 1.0));
       if (!relation.is_vetted && !is_beyond_chance(*pairs, relation, log_choices)) continue;
       // Below the floor, fits differ only by their arithmetic.
-      const double score = std::max(relation.left, 1e-7 * std::min(before_, 1.0)) * cost;
+      const double score = std::max(relation.left, 5e-7 * std::min(before_, 10.0)) * cost;
       found_.push_back({finalist.reading, arrangement, pairs, std::move(relation), score});
     }
   }

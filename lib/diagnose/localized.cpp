@@ -108,7 +108,9 @@ std::vector<Shape> hottest_bins(const std::vector<double>& errors, double total)
   }
   std::int64_t all = fewest;
   double steepest = 0.25;
-  for (std::int64_t count = fewest; count <= quarter && steepest > 0; ++count) {
+  const double faintest = 1e-3 * errors[order[fewest - 1]];
+  for (std::int64_t count = fewest; count <= quarter && errors[order[count - 1]] > faintest;
+       ++count) {
     const double drop = errors[order[count]] / errors[order[count - 1]];
     if (drop < steepest) std::tie(steepest, all) = std::pair(drop, count);
   }

@@ -1,4 +1,5 @@
-// `permuted`: TEST's elements are stored with the axes in another order, whatever shape it declares.
+// `permuted`: TEST's elements are stored with the axes in another order, whatever shape it
+// declares.
 #include <fmt/core.h>
 
 #include <algorithm>

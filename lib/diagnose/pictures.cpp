@@ -41,8 +41,8 @@ std::vector<float> cell_errors(const Survey& survey) {
           std::sqrt(survey.errors.cells[cell] / (positions * per_position)) / survey.scales.error;
       const bool is_nonfinite = !survey.nonfinite.cells.empty() && survey.nonfinite.cells[cell] > 0;
       cells.push_back(is_nonfinite ? std::numeric_limits<float>::quiet_NaN()
-                                   : static_cast<float>(std::min<double>(
-                                         rms, std::numeric_limits<float>::max())));
+                                   : static_cast<float>(
+                                         std::min<double>(rms, std::numeric_limits<float>::max())));
     }
   }
   return cells;

@@ -25,8 +25,10 @@ inline std::int64_t origin_along(const Suspect& suspect, std::size_t axis) {
 
 /// The index, in the whole tensor, of an element of the pair.
 inline Shape whole_index(const Suspect& suspect, std::int64_t flat) {
+  if (suspect.whole_shape.empty()) return {};
   Shape index = unravel(flat, suspect.pair.golden.shape);
-  for (std::size_t axis = 0; axis < index.size(); ++axis) index[axis] += origin_along(suspect, axis);
+  for (std::size_t axis = 0; axis < index.size(); ++axis)
+    index[axis] += origin_along(suspect, axis);
   return index;
 }
 

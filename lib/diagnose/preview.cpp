@@ -28,7 +28,8 @@ std::vector<std::uint8_t> shrunk_pixels(const Tensor& image, const diagnosis::Bi
       }
     }
     for (std::int64_t i = 0; i < std::ssize(sums); ++i) {
-      const auto area = static_cast<double>(rows.size_of_bin(row) * columns.size_of_bin(i / channels));
+      const auto area =
+          static_cast<double>(rows.size_of_bin(row) * columns.size_of_bin(i / channels));
       pixels.push_back(static_cast<std::uint8_t>(std::lround(255 * sums[i] / area)));
     }
   }

@@ -101,7 +101,8 @@ std::optional<DType> rounding_that_leaves(double left, const Pairs& pairs) {
     // One rounding leaves about a fifth of a step; a chain of layers, a few times that.
     const double step = std::ldexp(1.0, -float_format(dtype).mantissa_bits);
     if (left > step / 16 && left < 1.5 * step &&
-        (looks_rounded_to(dtype, pairs.test, unit) || looks_rounded_to(dtype, pairs.golden, unit))) {
+        (looks_rounded_to(dtype, pairs.test, unit) ||
+         looks_rounded_to(dtype, pairs.golden, unit))) {
       return dtype;
     }
   }

@@ -43,6 +43,33 @@ Shape scattered_indices(const Shape& shape) {
   return flat;
 }
 
+/// Where nearly all of the sample is one value, looks through more of the tensor for others.
+void add_rare_elements(const Elements& elements,
+                       std::vector<std::pair<std::int64_t, double>>& drawn) {
+  constexpr std::int64_t kEnough = 48;
+  constexpr std::int64_t kRuns = 256;
+  constexpr std::int64_t kLongestRun = 4096;
+  const double first = drawn.front().second;
+  const double middle = drawn[drawn.size() / 2].second;
+  const double common = first == middle ? first : drawn.back().second;
+  const auto is_rare = [&](const auto& element) { return element.second != common; };
+  if (std::count_if(drawn.begin(), drawn.end(), is_rare) >= kEnough) return;
+
+  const std::int64_t count = elements.tensor().count();
+  const std::int64_t runs = std::min(kRuns, divide_up(count, 64));
+  for (std::int64_t run = 0; run < runs; ++run) {
+    const Range range = Share{run, run + 1, runs}.of(count);
+    const std::vector<double> values =
+        elements.run(range.begin, std::min(range.size(), kLongestRun));
+    const auto rare = std::find_if(values.begin(), values.end(), [&](double value) {
+      return value != common && std::isfinite(value);
+    });
+    if (rare != values.end()) drawn.emplace_back(range.begin + (rare - values.begin()), *rare);
+  }
+  std::sort(drawn.begin(), drawn.end());
+  drawn.erase(std::unique(drawn.begin(), drawn.end()), drawn.end());
+}
+
 }  // namespace
 
 Elements::Elements(Tensor tensor, double unit, bool seldom_read)
@@ -89,12 +116,18 @@ Sample draw_sample(const Tensor& golden) {
   if (golden.count() > kSampleSize) wanted = scattered_indices(golden.shape);
 
   const Elements elements(golden, 1);
+  std::vector<std::pair<std::int64_t, double>> drawn;
+  drawn.reserve(wanted.size());
+  for (const std::int64_t flat : wanted) {
+    if (const double value = elements.at(flat); std::isfinite(value))
+      drawn.emplace_back(flat, value);
+  }
+  if (!drawn.empty() && golden.count() > kSampleSize) add_rare_elements(elements, drawn);
+
   Sample sample;
   Shape kept;
   double largest = 0;
-  for (const std::int64_t flat : wanted) {
-    const double value = elements.at(flat);
-    if (!std::isfinite(value)) continue;
+  for (const auto& [flat, value] : drawn) {
     kept.push_back(flat);
     sample.golden.push_back(value);
     largest = std::max(largest, std::abs(value));

@@ -56,7 +56,8 @@ Screen::Screen(const Sample& sample, const std::vector<double>& compared, Layout
   };
   const std::vector<int> by_error = heaviest_points(errors);
   const std::vector<int> by_deviation = heaviest_points(deviations);
-  constexpr std::size_t kStep = 1657;  // A prime above the size of any sample never repeats a point.
+  constexpr std::size_t kStep =
+      1657;  // A prime above the size of any sample never repeats a point.
   for (std::size_t i = 0; i < by_error.size() && std::ssize(probes_) < kProbes; ++i) {
     take(by_error[i]);
     take(static_cast<int>((i * kStep + size / 2) % size));

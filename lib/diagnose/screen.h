@@ -15,7 +15,8 @@ namespace tensoreval::diagnosis {
 
 /// TEST's bytes taken as some type: the one in force, or another.
 struct Reading {
-  Reading(Tensor tensor, double unit, bool seldom_read) : test(std::move(tensor), unit, seldom_read) {}
+  Reading(Tensor tensor, double unit, bool seldom_read)
+      : test(std::move(tensor), unit, seldom_read) {}
 
   Elements test;
   TestReading options;

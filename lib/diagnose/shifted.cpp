@@ -70,10 +70,9 @@ double error_away_from_edges(const Screen& screen, const Shift& shift) {
 
 Finding shifted_by(const Shape& by, bool is_flat) {
   if (is_flat) {
-    std::string phrase =
-        fmt::format("moved {} by {}: test[i {} {}] is golden[i] in flat order",
-                    by[0] > 0 ? "on" : "back", counted(std::abs(by[0]), "element"),
-                    by[0] > 0 ? '+' : '-', std::abs(by[0]));
+    std::string phrase = fmt::format("moved {} by {}: test[i {} {}] is golden[i] in flat order",
+                                     by[0] > 0 ? "on" : "back", counted(std::abs(by[0]), "element"),
+                                     by[0] > 0 ? '+' : '-', std::abs(by[0]));
     return {"shifted", phrase, {{"elements", Number(by[0])}}, {}};
   }
   std::vector<std::string> moves;
@@ -90,11 +89,12 @@ void offer_shift(Screen& screen, const Reading& reading, const Shape& by, bool i
   const Shift shift = is_flat ? Shift{points.flat.data(), {test.count()}, by}
                               : Shift{points.indices.data(), test.shape, by};
   const double overlap =
-      static_cast<double>(overlap_of(is_flat ? Shape{count} : points.shape, shift.extents, by).count()) /
+      static_cast<double>(
+          overlap_of(is_flat ? Shape{count} : points.shape, shift.extents, by).count()) /
       static_cast<double>(count);
   if (overlap < 0.5) return;
   // Of shifts that fit alike, as they do on a regular pattern, the one that covers most is named.
-  const double cost = kShiftCost * (is_flat ? 1 : 1.1) * (1 + (1 - overlap) / 2);
+  const double cost = kShiftCost * (is_flat ? 1 : 1.1) / overlap;
   screen.offer(reading, reading.test, cost, shift, [&screen, shift, is_flat, overlap, count] {
     const auto undo = [offsets = shift.by, is_flat](const TensorPair& pair) {
       return overlapping_parts(
@@ -152,7 +152,12 @@ void offer_flat_shifts(Screen& screen, const Reading& reading) {
   std::vector<FlatShift> shifts;
   shifts.reserve(back + std::max<std::int64_t>(on, 0));
   for (std::int64_t by = -back; by <= on; ++by) {
-    if (by != 0) shifts.push_back({by});
+    // The short ones go straight to the screen, which sees them under a scale too.
+    if (std::abs(by) > kFarthestAxisShift) {
+      shifts.push_back({by});
+    } else if (by != 0) {
+      offer_shift(screen, reading, {by}, true);
+    }
   }
   for (const Probe& probe : screen.probes()) {
     if (shifts.empty()) return;
@@ -171,25 +176,30 @@ void offer_flat_shifts(Screen& screen, const Reading& reading) {
   }
 }
 
-/// Along any one axis, any two neighbours, or alike along a longer run of axes.
+/// Along any one axis, any two that are near each other, or alike along a longer run of axes.
 void offer_axis_shifts(Screen& screen, const Reading& reading) {
   const Shape& shape = screen.sample().points.shape;
   const Shape axes = long_axes(shape);
   if (axes.size() < 2 || reading.test.tensor().shape.size() != shape.size()) return;
-  const auto offer = [&](std::size_t first, std::size_t last, std::int64_t by, std::int64_t last_by) {
-    if (by == 0 || last_by == 0) return;
-    Shape shift(shape.size());
-    for (std::size_t i = first; i <= last; ++i) shift[axes[i]] = i == last ? last_by : by;
-    offer_shift(screen, reading, shift, false);
+  const auto offer_with_later_axes = [&](std::size_t first, const Shape& alone) {
+    Shape alike = alone;
+    for (std::size_t second = first + 1; second < std::min(first + 3, axes.size()); ++second) {
+      Shape both = alone;
+      std::int64_t& by = both[axes[second]];
+      for (by = -kFarthestJointShift; by <= kFarthestJointShift; ++by) {
+        if (by != 0) offer_shift(screen, reading, both, false);
+      }
+      alike[axes[second]] = alone[axes[first]];
+      if (second > first + 1) offer_shift(screen, reading, alike, false);
+    }
   };
   for (std::size_t first = 0; first < axes.size(); ++first) {
-    for (std::int64_t by = -kFarthestAxisShift; by <= kFarthestAxisShift; ++by) {
-      offer(first, first, by, by);
-      if (std::abs(by) > kFarthestJointShift || first + 1 == axes.size()) continue;
-      for (std::int64_t other = -kFarthestJointShift; other <= kFarthestJointShift; ++other) {
-        offer(first, first + 1, by, other);
-      }
-      for (std::size_t last = first + 2; last < axes.size(); ++last) offer(first, last, by, by);
+    Shape alone(shape.size());
+    std::int64_t& by = alone[axes[first]];
+    for (by = -kFarthestAxisShift; by <= kFarthestAxisShift; ++by) {
+      if (by == 0) continue;
+      offer_shift(screen, reading, alone, false);
+      if (std::abs(by) <= kFarthestJointShift) offer_with_later_axes(first, alone);
     }
   }
 }

@@ -42,9 +42,9 @@ Arrangement describe_split(const Frame& frame, const Shape& split, const Shape& 
   }
   const bool is_flattened = split.size() == 3 && axes == Shape{0, 2, 1} &&
                             frame.points->shape == Shape{split[0], split[1] * split[2]};
-  std::string phrase = fmt::format("with its elements in the order {} instead of {}{}",
-                                   shape_text(stored), shape_text(split),
-                                   is_flattened ? ", as when flattened in another layout" : "");
+  std::string phrase =
+      fmt::format("with its elements in the order {} instead of {}{}", shape_text(stored),
+                  shape_text(split), is_flattened ? ", as when flattened in another layout" : "");
   arrangement.findings = {{"permuted", phrase, {{"axes", axes}, {"shape", stored}}, {}}};
   arrangement.log_choices = std::log(kMostSplits);
   return arrangement;

@@ -80,7 +80,7 @@ std::optional<Finding> find_unwritten(Engine& engine, const Suspect& suspect) {
   if (!(share >= (is_short ? 0.99 : kMostOfTheError))) return std::nullopt;
 
   const Shape index = whole_index(suspect, from);
-  const std::int64_t flat = suspect.whole_shape.empty() ? from : ravel(index, suspect.whole_shape);
+  const std::int64_t flat = ravel(index, suspect.whole_shape);
   const std::string shown = value.is_integer() ? value.text() : fmt::format("{:.6g}", value.real());
   std::string message = fmt::format("TEST is {} throughout, as if it was never written.", shown);
   if (from > 0) {

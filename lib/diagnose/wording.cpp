@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <cmath>
+#include <utility>
 
 #include "lib/base/parse.h"
 
@@ -40,9 +42,23 @@ std::string share_phrase(double share) {
   return fmt::format("{:g}%", std::floor(share * 1000) / 10);
 }
 
+std::string cause_sentence(std::string_view phrase, bool is_first) {
+  if (is_first) return fmt::format("TEST is GOLDEN {}.", phrase);
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kOpenings = {
+      {{"with ", "It also has "},
+       {"times ", "It is also multiplied by "},
+       {"plus ", "It is also offset by "},
+       {"minus ", "It is also offset by -"}}};
+  for (const auto& [word, opening] : kOpenings) {
+    if (phrase.starts_with(word)) return fmt::format("{}{}.", opening, phrase.substr(word.size()));
+  }
+  return fmt::format("It is also {}.", phrase);
+}
+
 std::string ratio_text(double ratio, int digits) {
   std::string direct = fmt::format("{:.{}g}", ratio, digits);
-  std::string inverse = fmt::format("{}1/{:.{}g}", ratio < 0 ? "-" : "", 1 / std::abs(ratio), digits);
+  std::string inverse =
+      fmt::format("{}1/{:.{}g}", ratio < 0 ? "-" : "", 1 / std::abs(ratio), digits);
   return inverse.size() + 1 < direct.size() ? inverse : direct;
 }
 

@@ -16,6 +16,9 @@ std::string indices_phrase(const Shape& indices);
 /// "All", or "97%", of something. A share short of all is never rounded up to it.
 std::string share_phrase(double share);
 
+/// "TEST is GOLDEN times 2." for the first cause, "It is also multiplied by 2." for a further one.
+std::string cause_sentence(std::string_view phrase, bool is_first);
+
 /// "0.5", or "1/255" where that is shorter.
 std::string ratio_text(double ratio, int digits);
 

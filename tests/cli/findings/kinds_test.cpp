@@ -91,11 +91,14 @@ TEST_CASE("A permutation is named whatever shape TEST declares") {
 
 TEST_CASE("Flips, shifts, scales and offsets give their numbers") {
   const Array g = maps();
-  const Array bias = g.changed([](double x, const Shape& at) { return x + at[1] - 0.5; });
+  const Array bias = g.changed([](double x, const Shape& at) { return x + 0.2 * at[1] - 0.1; });
+  const Array sparse =
+      normal_array({300, 200}, 5).changed([](double x, const Shape&) { return x > 3.3 ? x : 0; });
   const Array clipped = g.changed([](double x, const Shape&) { return std::min(2 * x + 1, 1.5); });
   check_cases({
       {"BGR", g, g.reversed(1).npy(),
        R"([{"kind": "flipped", "axis": 1, "rel_l2": 0, "fix": ["--test-slice", ":,::-1"]}])"},
+      {"nearly all zero", sparse, sparse.reversed(0).npy(), R"([{"kind": "flipped", "axis": 0}])"},
       {"half a turn", g, g.reversed(2).reversed(3).npy(), R"([{"axis": 2}, {"axis": 3}])"},
       {"a reversed ramp", counting({40}), counting({40}).reversed(0).npy(),
        R"([{"kind": "flipped"}])"},
@@ -142,6 +145,8 @@ TEST_CASE("Types, byte orders and roundings are named") {
       {"tf32", tiny, tiny.with_mantissa(10).npy(), R"([{"dtype": "tf32"}])"},
       {"f8e4m3", g, g.raw(DType::f8e4m3), R"([{"dtype": "f8e4m3"}])",
        "--test-dtype f8e4m3 --exact"},
+      {"values past a type's range", g.affine(1, 1e6),
+       normal_array(g.shape, 9).affine(1, 1e6).npy(), "[]", "--exact"},
       {"f8e5m2", g, g.with_mantissa(2, true).npy(), R"([{"dtype": "f8e5m2"}])"},
   });
 }
@@ -177,6 +182,13 @@ TEST_CASE("The place of the error is named") {
               return at == Shape{1, 0, 3, 2};
             }),
        R"([{"kind": "nonfinite", "index": [1, 0, 3, 2]}])"},
+      {"NaN comes before rounding", g,
+       g.with_mantissa(7)
+           .changed([](double x, const Shape& at) {
+             return at == Shape{0, 0, 0, 1} ? NAN : x;
+           })
+           .npy(),
+       R"([{"kind": "nonfinite"}, {"kind": "rounded"}])"},
       {"a single number", {{}, {1}}, Array{{}, {NAN}}.npy(), R"([{"index": []}])"},
   });
 }
@@ -208,7 +220,7 @@ TEST_CASE("A fix builds on the options that were already given") {
 }
 
 TEST_CASE("Large pairs give the same findings for any number of threads") {
-  const Array g = normal_array({5, 1 << 19}, 4).as({5 << 19});
+  const Array g = normal_array({1 << 20}, 4);
   Array damaged = g.with_mantissa(12);
   std::fill_n(damaged.values.begin() + 700'000, 64, 50);
   const Scratch scratch;
@@ -222,6 +234,20 @@ TEST_CASE("Large pairs give the same findings for any number of threads") {
   CHECK(place["indices"].size() == 64);
   CHECK(place["indices"][0] == 700'000);
   CHECK(finding_of(result["tensors"][1], "shifted")["elements"] == -4096);
+}
+
+TEST_CASE("The fix for a pair of millions of elements gives the stated rel_l2") {
+  const Scratch scratch;
+  REQUIRE(scratch.run("fill g.npy --shape 5,1000,1000 --pattern normal").exit_code == 0);
+  REQUIRE(scratch.run("dump g.npy t.npy --slice :,::-1 --scale 3 --to-dtype f16").exit_code == 0);
+  const Json findings = scratch.run("diff g.npy t.npy --json").json()["tensors"][0]["findings"];
+  REQUIRE(findings.size() == 2);
+  CHECK(findings[0]["fix"] == Json{"--test-slice", ":,::-1", "--test-scale", "1/3"});
+  const Json mended =
+      scratch.run("diff g.npy t.npy --json --test-slice :,::-1 --test-scale 1/3").json();
+  // The two passes add the same squares in different orders.
+  CHECK(mended["tensors"][0]["metrics"]["rel_l2"].get<double>() ==
+        Approx(findings[0]["rel_l2"].get<double>()).epsilon(1e-9));
 }
 
 TEST_CASE("The sample port's bug is traced to its layer and cause") {

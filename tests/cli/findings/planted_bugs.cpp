@@ -184,6 +184,8 @@ MaybePlanted plant_axis_shift(const Specimen& specimen, Dice& dice) {
 }
 
 MaybePlanted plant_raw(const Specimen& specimen, DType dtype, bool big_endian) {
+  // Bytes that are no whole number of f32 values are refused before any search.
+  if (specimen.noisy.count() * size_of(dtype) % 4 != 0) return std::nullopt;
   const Planted named = named_by({}, big_endian ? "byte_swapped" : "wrong_dtype",
                                  {{"dtype", std::string(name_of(dtype))}});
   return Planted{specimen.noisy.raw(dtype, big_endian), ".bin", named.is_named};
