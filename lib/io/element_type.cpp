@@ -100,9 +100,31 @@ BlockCode widening_code(const ElementType& type) {
   return widening_code<float, 8>(type.value_of);
 }
 
+/// The last group of four 6-bit values may lack the bytes of those that it does not hold.
+class ZeroPaddedReader final : public Reader {
+ public:
+  explicit ZeroPaddedReader(const Source& source) : inner_(source.open()), size_(source.size()) {}
+
+  void read(std::int64_t offset, std::span<std::byte> out) const override {
+    const std::int64_t present = std::min(std::ssize(out), size_ - offset);
+    inner_->read(offset, out.first(present));
+    std::fill(out.begin() + present, out.end(), std::byte{0});
+  }
+
+ private:
+  std::shared_ptr<const Reader> inner_;
+  std::int64_t size_;
+};
+
+SourcePtr in_whole_groups(const SourcePtr& packed) {
+  return lazy_source((packed->size() + 2) / 3 * 3,
+                     [packed] { return std::make_shared<ZeroPaddedReader>(*packed); });
+}
+
 /// The table is made on opening, so that a closed source stays small.
 SourcePtr widened_source(const ElementType& type, SourcePtr packed, std::int64_t count) {
-  return lazy_source(count * size_of(type.dtype), [&type, packed = std::move(packed)] {
+  if (type.bits == 6) packed = in_whole_groups(packed);
+  return lazy_source(count * size_of(type.dtype), [type, packed = std::move(packed)] {
     return decoded_source(packed, widening_code(type))->open();
   });
 }

@@ -27,6 +27,7 @@ TEST_CASE("the integer fields of ONNX hold every narrow type, packed or not") {
                                    {17, 5, {0x38}, DType::f8e4m3, {1}},
                                    {20, 5, {0xc0}, DType::f32, {-1}},
                                    {22, 5, {0x7e, 0x08}, DType::i8, {-2, 7, -8}},
+                                   {27, 5, {0x08, 0x3f, 0x01}, DType::f32, {1, -7.5, 0.125}},
                                    {25, 5, {0x1b, 0x02}, DType::u8, {3, 2, 1, 0, 2}}};
   for (const Case& each : cases) {
     std::string packed;
@@ -55,6 +56,11 @@ TEST_CASE("the floats of an ONNX tensor may come in several runs, and its shape 
   check_tensor(
       only_tensor("a.pb", tensor("", 15, {1}, bytes(10, stored_bytes(DType::f64, {1, 2})))),
       DType::f64, {1, 2}, {1, 2});
+}
+
+TEST_CASE("raw 6-bit floats may end in the middle of a group") {
+  check_tensor(only_tensor("a.pb", tensor("t", 27, {2}, bytes(9, "\xc8\x0f"))), DType::f32, {2},
+               {1, -7.5});
 }
 
 TEST_CASE("weights of a model are found in Constant nodes and subgraphs too") {

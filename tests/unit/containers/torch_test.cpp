@@ -81,6 +81,15 @@ TEST_CASE("sparse, quantised and meta tensors are named but cannot be read") {
   }
 }
 
+TEST_CASE("the constants of a TorchScript archive are named but cannot be read") {
+  const Contents contents =
+      read_named("a.bin", zip_file({{"m/data/0", noise_bytes(48)},
+                                    {"m/data.pkl", instance(text("w") + kVector) + "."},
+                                    {"m/constants/0", "1234"}}));
+  REQUIRE(names_in(contents) == Names{"w", "CONSTANTS"});
+  CHECK_FALSE(contents.tensors[1].unreadable.empty());
+}
+
 TEST_CASE("nested keys are joined by dots, and entries without tensors are listed") {
   const Contents contents = read_named(
       "a.pt", checkpoint(dict(text("state") + dict(integer(-7) + list("K\1" + kVector + "q\1")) +

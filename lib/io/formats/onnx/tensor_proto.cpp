@@ -32,11 +32,11 @@ enum TensorField : std::uint8_t {
 
 constexpr std::uint64_t kStringType = 8;
 // clang-format off
-constexpr std::array<std::string_view, 27> kTypeNames = {
+constexpr std::array<std::string_view, 29> kTypeNames = {
     "", "float32", "uint8", "int8", "uint16", "int16", "int32", "int64", "", "bool", "float16",
     "float64", "uint32", "uint64", "complex64", "complex128", "bfloat16", "float8_e4m3fn",
     "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz", "uint4", "int4", "float4_e2m1fn",
-    "float8_e8m0fnu", "uint2", "int2"};
+    "float8_e8m0fnu", "uint2", "int2", "float6_e2m3fn", "float6_e3m2fn"};
 // clang-format on
 
 /// Where the values of a type lie when they are not raw data.
@@ -123,7 +123,9 @@ class TensorParser {
       return {unreadable_tensor(name_, shape_,
                                 fmt::format("ONNX data type {} is not known", data_type_))};
     }
-    const ElementType& type = *find_element_type(kTypeNames[data_type_]);
+    ElementType type = *find_element_type(kTypeNames[data_type_]);
+    // Only raw data packs 6-bit values.
+    if (type.bits == 6 && !raw_data_ && !is_external_) type.bits = 8;
     const SourcePtr source = data(type, type.bytes_for(count));
     if (source->size() != type.bytes_for(count)) {
       refuse(fmt::format("{} {} needs {} bytes, but it has {}", type.name, shape_text(shape_),

@@ -32,6 +32,8 @@ struct Checkpoint {
   /// The values of NumPy arrays, by the object that holds them, since many may share one.
   std::unordered_map<Ref, SourcePtr> array_data;
   bool big_endian = false;
+  /// Whether it is a TorchScript archive with tensors in its code.
+  bool has_constants = false;
 };
 
 /// Whether the object is a tensor, a storage or a NumPy array of numbers, readable or not.

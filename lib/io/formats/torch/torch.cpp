@@ -35,6 +35,8 @@ Checkpoint read_archive(const InputFile& file) {
   for (const auto& [name, source] : members) {
     if (name == folder + "byteorder") {
       checkpoint.big_endian = Cursor({file.path, source}).peek(3) == "big";
+    } else if (name.starts_with(folder + "constants/")) {
+      checkpoint.has_constants = true;
     } else if (name.starts_with(data) &&
                !checkpoint.storages.emplace(name.substr(data.size()), source).second) {
       fail("{}: the archive is damaged: it holds '{}' twice", file.path, name);
@@ -108,6 +110,10 @@ Contents read_torch(const InputFile& file, const ReadOptions& /*options*/) {
   contents.tensors.reserve(inventory.tensors.size());
   for (const torch::NamedRef& tensor : inventory.tensors) {
     contents.tensors.push_back(torch::rebuild_tensor(checkpoint, tensor));
+  }
+  if (checkpoint.has_constants) {
+    contents.tensors.push_back(
+        unreadable_tensor("CONSTANTS", {}, "the constants of TorchScript code cannot be decoded"));
   }
   for (const std::string& name : inventory.others) {
     contents.skipped.push_back(fmt::format("{}:{}: not a tensor", file.path, name));
