@@ -53,3 +53,5 @@ endforeach()
 
 add_subdirectory(gpu)
 add_subdirectory(library)
+
+add_subdirectory(fuzz)

@@ -1,0 +1,94 @@
+#include <algorithm>
+
+#include "lib/io/detect.h"
+#include "lib/tensor/tensor_reader.h"
+#include "tests/fuzz/seeds.h"
+#include "tests/fuzz/targets.h"
+#include "tests/support/containers.h"
+#include "tests/support/tensors.h"
+
+namespace tensoreval::testing {
+namespace {
+
+/// The folder does not exist, so no input can make a reader open another file.
+constexpr std::string_view kFuzzedPath = "/nonexistent/tensoreval/input";
+
+void read_both_ends(const Tensor& tensor) {
+  const TensorReader reader(tensor);
+  const std::int64_t count = std::min<std::int64_t>(tensor.count(), 300);
+  for (const std::int64_t first : {std::int64_t{0}, tensor.count() - count}) {
+    require_promise(std::ssize(reader.reals_flat(first, count)) == count, "all values are read");
+  }
+}
+
+void read_fuzzed_file(const std::optional<std::string>& format, std::string_view bytes) {
+  try {
+    const Contents contents = read_file({std::string(kFuzzedPath), source_of(bytes)}, {format});
+    std::size_t left = 32;
+    for (const StoredTensor& stored : contents.tensors) {
+      if (left-- == 0) break;
+      if (stored.lines) read_both_ends(stored.lines->values);
+      if (stored.unreadable.empty()) read_both_ends(stored.tensor);
+    }
+  } catch (const Error& error) {
+    require_promise(std::string_view(error.what()).starts_with(kFuzzedPath),
+                    std::string("an error names the file: ") + error.what());
+    throw;
+  }
+}
+
+FuzzTarget format_target(const std::string& format, std::vector<std::string> seeds) {
+  return {format, std::move(seeds),
+          [format](std::string_view input) { read_fuzzed_file(format, input); }};
+}
+
+/// Without this, nearly every mutation would stop at a checksum.
+std::string with_png_checksums_mended(std::string_view input) {
+  std::string file(input.substr(0, 8));
+  input.remove_prefix(file.size());
+  while (input.size() >= 12) {
+    std::size_t length = 0;
+    for (const char byte : input.substr(0, 4)) length = 256 * length + std::uint8_t(byte);
+    if (length > input.size() - 12) break;
+    file += png_chunk(input.substr(4, 4), input.substr(8, length));
+    input.remove_prefix(length + 12);
+  }
+  return file.append(input);
+}
+
+/// A short seed of every format, for the code that tells them apart.
+std::vector<std::string> first_seeds(const std::vector<FuzzTarget>& targets) {
+  std::vector<std::string> seeds;
+  seeds.reserve(targets.size());
+  for (const FuzzTarget& target : targets) seeds.push_back(target.seeds.front());
+  return seeds;
+}
+
+}  // namespace
+
+std::vector<FuzzTarget> format_fuzz_targets() {
+  std::vector<FuzzTarget> targets = {
+      format_target("npy", npy_seeds()),
+      format_target("text", text_seeds()),
+      format_target("idx", idx_seeds()),
+      format_target("safetensors", safetensors_seeds()),
+      format_target("npz", set_seeds(".npz")),
+      format_target("torch", set_seeds(".pt")),
+      format_target("gguf", gguf_seeds()),
+      format_target("onnx", onnx_seeds()),
+      format_target("jpeg", jpeg_seeds()),
+      {"png", png_seeds(),
+       [](std::string_view input) { read_fuzzed_file("png", with_png_checksums_mended(input)); }},
+      {"pickle", pickle_seeds(),
+       [](std::string_view input) {
+         read_fuzzed_file("torch", torch_file(input, {{"0", noise_bytes(kSeedStorageBytes)}}));
+       }},
+  };
+  std::vector<std::string> any_file = first_seeds(targets);
+  any_file.push_back(gzip_seed());
+  targets.push_back({"detect", std::move(any_file),
+                     [](std::string_view input) { read_fuzzed_file(std::nullopt, input); }});
+  return targets;
+}
+
+}  // namespace tensoreval::testing

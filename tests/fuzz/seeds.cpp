@@ -1,0 +1,142 @@
+#include "tests/fuzz/seeds.h"
+
+#include <fmt/core.h>
+#include <zlib.h>
+
+#include "tests/support/containers.h"
+#include "tests/support/tensors.h"
+
+namespace tensoreval::testing {
+
+std::vector<std::string> npy_seeds() {
+  const std::string complex = "{'descr': '>c8', 'fortran_order': True, 'shape': (2L, 1L), }\n";
+  return {npy_header(DType::f32, {2, 3}) + noise_bytes(24),
+          npy_header(DType::i16, {3, 1, 2}, true) + noise_bytes(12),
+          npy_header(DType::bf16, {}) + noise_bytes(2), npy_header(DType::boolean, {0, 3}),
+          "\x93NUMPY" + little_endian(2, 2) + little_endian(complex.size(), 4) + complex +
+              noise_bytes(16)};
+}
+
+std::vector<std::string> text_seeds() {
+  return {"1,2,3\n4,5,6\n",
+          "# comment\r\n1.5e3\tnan\t-inf\r\n\r\n.5\t2\t3\r\n",
+          "\xef\xbb\xbf\"a\";\"b\"\n1,5;2,25\n3;4\n",
+          ",0,1\n0,1.5,2\n1,2.5,3\n",
+          "conv:0:1,2,3,\nfc:18446744073709551615,\n",
+          "Title\n 1  2\n 3  4",
+          std::string("\xff\xfe"
+                      "1\0,\0"
+                      "2\0\n\0",
+                      10)};
+}
+
+std::vector<std::string> idx_seeds() {
+  return {big_endian(0x0801, 4) + big_endian(5, 4) + noise_bytes(5),
+          big_endian(0x0d02, 4) + big_endian(2, 4) + big_endian(3, 4) + noise_bytes(24)};
+}
+
+std::string gzip_seed() {
+  const std::string inner = npy_seeds().front();
+  const uLong crc = crc32_z(0, reinterpret_cast<const Bytef*>(inner.data()), inner.size());
+  return "\x1f\x8b\x08" + std::string(7, '\0') + deflated(inner, true) + little_endian(crc, 4) +
+         little_endian(inner.size(), 4);
+}
+
+std::vector<std::string> set_seeds(std::string_view extension) {
+  const FloatSet small = {{"w", {2, 3}, counting_values(6)}, {"b", {}, {7}}, {"e", {0}, {}}};
+  std::vector<std::string> seeds;
+  for (const SetFormat& format : set_formats()) {
+    if (!format.file_name.ends_with(extension)) continue;
+    seeds.push_back(format.build(small));
+    // Long enough that its header is inflated apart from its values.
+    if (format.file_name == "deflated.npz") {
+      seeds.push_back(format.build({{"long", {2000}, std::vector<double>(2000, 1)}}));
+    }
+  }
+  return seeds;
+}
+
+std::vector<std::string> safetensors_seeds() {
+  std::vector<std::string> seeds = set_seeds(".safetensors");
+  for (const auto& [type, count] : {std::pair("F4", 48), std::pair("F6_E2M3", 32),
+                                    std::pair("F8_E8M0", 24), std::pair("C64", 3)}) {
+    seeds.push_back(safetensors_file(
+        fmt::format(R"({{"a":{{"dtype":"{}","shape":[{}],"data_offsets":[0,24]}}}})", type, count),
+        noise_bytes(24)));
+  }
+  return seeds;
+}
+
+std::vector<std::string> gguf_seeds() {
+  std::vector<std::string> seeds = set_seeds(".gguf");
+  const std::string nested = little_endian(9, 4) + little_endian(9, 4) + little_endian(1, 8) +
+                             little_endian(2, 4) + little_endian(1, 8) + "ab";
+  for (const std::uint32_t type : {2, 3, 6, 7, 8, 10, 11, 12, 13, 14, 17, 24}) {
+    seeds.push_back(gguf_file({{"q", {1, 256}, type, noise_bytes(280)}}, {false, 8, nested}));
+  }
+  seeds.push_back(gguf_file({{"q", {256}, 12, noise_bytes(144)}}, {.big_endian = true}));
+  return seeds;
+}
+
+std::vector<std::string> onnx_seeds() {
+  using namespace proto;
+  std::vector<std::string> seeds = set_seeds(".onnx");
+  const std::string nibbles = tensor("n", 22, {3}, bytes(5, varint(0xe1) + varint(7)));
+  seeds.push_back(nibbles);
+  seeds.push_back(tensor("i", 7, {2}, number(7, -1) + number(7, 2)));
+  seeds.push_back(tensor("c", 15, {1}, bytes(10, noise_bytes(8)) + bytes(10, noise_bytes(8))));
+  seeds.push_back(tensor("x", 1, {1},
+                         bytes(9, "abcd") + number(14, 0) +
+                             bytes(13, bytes(1, "offset") + bytes(2, "8")) +
+                             bytes(13, bytes(1, "location") + bytes(2, "data"))));
+  seeds.push_back(model(node("Constant", "k", "value", bytes(5, nibbles)) +
+                        node("Constant", "l", "value_ints", number(8, 5)) +
+                        node("If", "y", "then_branch", bytes(6, bytes(5, nibbles))) +
+                        bytes(15, bytes(1, nibbles))));
+  return seeds;
+}
+
+std::vector<std::string> png_seeds() {
+  const std::string palette = png_chunk("PLTE", noise_bytes(12)) + png_chunk("tRNS", "ab");
+  return {png_file(2, 3, counting_values(18), {2}),
+          png_file(3, 3, counting_values(9), {0, 4, true}),
+          png_file(2, 2, counting_values(4), {3, 2, true, palette}),
+          png_file(1, 2, counting_values(8, 300), {6, 16})};
+}
+
+std::vector<std::string> jpeg_seeds() {
+  return {jpeg_file({4, 5, 3}, counting_values(60)),
+          jpeg_file({9, 9, 1}, counting_values(81), true),
+          jpeg_file({2, 2, 4}, counting_values(16))};
+}
+
+std::vector<std::string> pickle_seeds() {
+  using namespace pickled;
+  const std::string floats = view(storage("Float", "0", 12), 1, {2, 3}, {1, 2});
+  const std::string untyped = storage("storage.Untyped", "0", kSeedStorageBytes);
+  const std::string flags = dict(text("neg") + "\x88" + text("conj") + "\x88");
+  const std::string dtype = call("numpy.dtype", text("i2")) + tuple(integer(3) + text(">")) + "b";
+  const std::string data = call("_codecs.encode", text("a\xc3\xa9"
+                                                       "cd") +
+                                                      text("latin1"));
+  return {
+      dict(text("a") + floats + "q\1" + integer(-5) + list("h\1G12345678N\x85") + "\x94"),
+      call("torch._utils._rebuild_parameter",
+           view(storage("ComplexFloat", "0", 6), 0, {3}, {2}, flags)),
+      view(untyped, 2, {2, 2}, {2, 1}, global("torch.float4_e2m1fn_x2"), 3),
+      view(untyped, 2, {4}, {0}, global("torch.float8_e5m2fnuz"), 3),
+      view(storage("Half", "0", 24, tuple(text("v") + integer(2) + integer(8))), 0, {8}, {1}),
+      call("torch._tensor._rebuild_from_type_v2",
+           global("torch._utils._rebuild_tensor") + "N" +
+               tuple(storage("Long", "0", 6) + integer(0) + counts({}) + counts({}))),
+      text("m") + text("Net") + "\x93)\x81" +
+          dict(text("_modules") + "}" + text("_buffers") + dict(text("b") + floats)) + "b",
+      call("m.Output", floats + "q\2") + text("k") + "h\2s" + untyped + "a",
+      call("collections.OrderedDict", list(list("U\1k" + floats))),
+      "]q\3(h\3" + floats + "L12L\n\x8f(C\1x\x90" + call("torch._utils._rebuild_qtensor", "") + "e",
+      call("numpy.core.multiarray._reconstruct", "") +
+          tuple(integer(1) + counts({2, 1}) + dtype + "\x88" + data) + "b",
+  };
+}
+
+}  // namespace tensoreval::testing
