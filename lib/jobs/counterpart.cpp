@@ -92,9 +92,7 @@ void complete_text(PairSide& side, const PairSide& other) {
   for (const Shape& shape : offered_shapes(side, other, operand)) {
     if (shape == own) return;
     if (element_count(shape) != element_count(own)) continue;
-    // A matrix may also hold the rows of a tensor of higher rank, as `dump` writes them.
-    const bool holds_its_rows = shape.size() > 2 && !own.empty() && shape.back() == own.back();
-    if (own.size() > 1 && squeezed(shape) != squeezed(own) && !holds_its_rows) continue;
+    if (own.size() > 1 && squeezed(shape) != squeezed(own)) continue;
     side.options.shape = shape;
     side.assumed.push_back(borrowed_phrase("shape", other));
     return;
