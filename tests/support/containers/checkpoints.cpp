@@ -106,7 +106,8 @@ std::string gguf_file(const std::vector<GgufTensor>& tensors, const GgufForm& fo
   for (const GgufTensor& tensor : tensors) {
     data = padded(std::move(data));
     header += text(tensor.name) + number(tensor.shape.size(), 4);
-    for (auto at = tensor.shape.rbegin(); at != tensor.shape.rend(); ++at) header += number(*at, 8);
+    for (std::size_t axis = tensor.shape.size(); axis-- > 0;)
+      header += number(tensor.shape[axis], 8);
     header += number(tensor.type, 4) + number(data.size(), 8);
     data += tensor.data;
   }
