@@ -61,7 +61,8 @@ function pictureNodes({ map, histogram, preview }) {
 
 function detailNodes(row) {
   const detail = details.get(row);
-  const name = make("h2", "name", nameOf(row));
+  const isNumber = /^\d+$/.test(nameOf(row));
+  const name = make("h2", "name", isNumber && `${data.noun} `, nameOf(row));
   if (!detail) return [name, make("p", "faint", "The page is full; the JSON report has the details.")];
   const facts = [detail.description, detail.tolerance && `tolerance: ${detail.tolerance}`];
   const outcome = !data.lone && make("p", fails(data.items.rows[row]) ? "bad" : "", detail.outcome);
@@ -107,7 +108,7 @@ function trendCard({ title, ticks, bars }, choose) {
 
 function filterControls(view) {
   const { rows } = view.table;
-  const search = Object.assign(make("input"), { type: "search", placeholder: "Filter by name or finding" });
+  const search = Object.assign(make("input"), { type: "search", placeholder: "Filter" });
   search.setAttribute("aria-label", search.placeholder);
   const onlyFailing = Object.assign(make("input"), { type: "checkbox" });
   const count = make("span", "faint", `${counted(rows.length)} of ${counted(rows.length)}`);

@@ -120,7 +120,7 @@ class TableView {
 
   line(row) {
     const cells = this.table.rows[row].map((phrase, index) => {
-      const textClass = index === 0 ? "name" : "";
+      const textClass = index === 0 && this.onChoose ? "name" : "";
       const kind = this.table.columns[index].numeric ? "numeric" : textClass;
       return make("td", `${kind} ${toneOf(phrase)}`, textOf(phrase));
     });

@@ -100,9 +100,8 @@ TEST_CASE("the results of every command follow the schema") {
       "diff layers/golden.safetensors layers/port_with_bug.safetensors --min cosine=0.9",
       "diff logits/lenet_f32.npy logits/lenet_int8.npy --logits",
       "diff a.txt b.txt --allow-missing --atol 5",
-      "accuracy logits/lenet_int8.npy labels.txt --per-class --names class_names.txt --loss "
-      "--binary-loss "
-      "--baseline logits/mlp_f32.npy --min accuracy=50",
+      "accuracy logits/lenet_int8.npy labels.txt --per-class --names class_names.txt",
+      "accuracy logits/lenet_int8.npy labels.txt --loss --baseline logits/mlp_f32.npy --min top1=5",
       "top5 logits/lenet_f32.npy labels.txt",
       "psnr images/golden.npy images/degraded.npy --ssim --threshold 99 --max violation_rate=100",
       "psnr images/golden.npy images/golden.npy",
@@ -116,7 +115,9 @@ TEST_CASE("the results of every command follow the schema") {
   const Schema schema;
   for (const std::string& command : commands) {
     INFO(command);
-    CHECK(schema.fault_of(scratch.run(command + " --json").json()) == std::string());
+    const std::string fault = schema.fault_of(scratch.run(command + " --json").json());
+    INFO(fault);
+    CHECK(fault.empty());
   }
 }
 

@@ -97,9 +97,10 @@ TEST_CASE("a fix picks out a name that looks like a glob or an option") {
 TEST_CASE("rows stay aligned and within the width, and long names stay distinct") {
   const std::string stem = "model.diffusion_model.output_blocks.";
   const std::string leaf = ".transformer_blocks.0.attention_processor.to_query.weight";
+  const std::vector<std::string> long_names = {stem + "1" + leaf, stem + "2" + leaf,
+                                               stem + "3" + leaf};
   for (const std::vector<std::string>& names :
-       {std::vector<std::string>{"卷积层", "conv", "e\xcc\x81"},
-        {stem + "1" + leaf, stem + "2" + leaf, stem + "3" + leaf}}) {
+       {std::vector<std::string>{"卷积层", "conv", "e\xcc\x81"}, long_names}) {
     const Result result = diff_result(
         {compared_item(names[0], 1e-3), compared_item(names[1], 1e-4), compared_item(names[2], 0)});
     for (const int width : {60, 80, 100}) {
