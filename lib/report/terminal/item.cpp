@@ -18,6 +18,19 @@ void write_finding_lines(const Result& result, const Item* item, const Finding& 
   if (!fix.empty()) page.line("Try: " + page.paint(fix, Tone::strong));
 }
 
+void write_item_findings(const Result& result, const Item& item, std::size_t limit, Page& page) {
+  const std::vector<Finding>& findings = item.findings;
+  for (std::size_t i = 0; i < findings.size() && limit > 0; ++i) {
+    if (i + 1 < findings.size() && !findings[i].fix.empty() &&
+        findings[i].fix == findings[i + 1].fix) {
+      page.paragraph(printable(findings[i].message), Tone::warning);
+    } else {
+      write_finding_lines(result, &item, findings[i], page);
+      --limit;
+    }
+  }
+}
+
 void write_check_lines(const std::vector<Check>& checks, Page& page) {
   const bool is_in_headline = checks.size() == 1 && !checks.front().held;
   if (is_in_headline && !page.is_verbose()) return;
@@ -39,9 +52,7 @@ void write_item_cause(const Result& result, const Item& item, Page& page) {
 
   const Page::Indent indent(page);
   if (item.findings.empty() || !item.checks.empty()) page.paragraph(outcome_of(item));
-  for (std::size_t i = 0; i < std::min(item.findings.size(), page.limit(2)); ++i) {
-    write_finding_lines(result, &item, item.findings[i], page);
-  }
+  write_item_findings(result, item, page.limit(2), page);
   for (const std::string& note : item.notes) page.paragraph(printable(note));
 }
 

@@ -11,6 +11,9 @@ namespace tensoreval {
 void write_finding_lines(const Result& result, const Item* item, const Finding& finding,
                          Page& page);
 
+/// The first `limit` causes. Findings that hold only together share a fix, and count as one.
+void write_item_findings(const Result& result, const Item& item, std::size_t limit, Page& page);
+
 /// A line for each gate, unless the only one failed and so stands in the headline.
 void write_check_lines(const std::vector<Check>& checks, Page& page);
 

@@ -52,7 +52,7 @@ void write_run_summary(const Result& result, Page& page) {
 void write_lone_item(const Result& result, Page& page) {
   const Item& item = result.items.front();
   const Page::Indent indent(page);
-  for (const Finding& finding : item.findings) write_finding_lines(result, &item, finding, page);
+  write_item_findings(result, item, item.findings.size(), page);
   page.gap();
   write_item_evidence(result, item, page);
 }
@@ -174,7 +174,7 @@ void write_reprise(const Result& result, Page& page) {
   const bool is_on_terminal = page.style().colour || page.style().unicode;
   if (!is_on_terminal || culprit == nullptr || culprit->findings.empty()) return;
   const Page::Indent indent(page);
-  write_finding_lines(result, culprit, culprit->findings.front(), page);
+  write_item_findings(result, *culprit, 1, page);
 }
 
 }  // namespace

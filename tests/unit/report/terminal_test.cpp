@@ -88,6 +88,13 @@ TEST_CASE("a set's table gives both shapes where they differ") {
   check_says(terminal_of(result, {.width = 60}), {"SHAPE   [1,3,8,8] vs [5]"});
 }
 
+TEST_CASE("findings that share a fix give it once") {
+  Result result = layered_result(2, 1);
+  result.items[1].findings.assign(3, layout_finding());
+  const std::string text = terminal_of(result);
+  CHECK((occurrences(text, "NHWC") == 3 && occurrences(text, "Try: ") == 1));
+}
+
 TEST_CASE("a fix picks out a name that looks like a glob or an option") {
   Result result = layered_result(2, 1);
   result.items[1].name = "-w[0] *\n";
