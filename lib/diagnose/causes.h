@@ -63,7 +63,6 @@ struct Relation {
 
 /// What the kinds of relation know besides the sample.
 struct Circumstances {
-  DType golden_dtype = DType::f32;
   DType test_dtype = DType::f32;
   /// Whether the elements are paired as they were compared.
   bool is_as_compared = true;

@@ -125,8 +125,7 @@ class Search {
     const double kept = arrangement->overlap < 1 ? arrangement->overlap / 2 : 0.9;
     if (pairs->size() < std::max(1.0, kept * finite_share_ * sample_.points.size())) return;
 
-    const Circumstances known = {suspect_.pair.golden.dtype, finalist.source->tensor().dtype,
-                                 is_as_compared,
+    const Circumstances known = {finalist.source->tensor().dtype, is_as_compared,
                                  std::min(before_, arrangement->baseline) / kSampleCut};
     std::vector<Relation> relations;
     if (!is_as_compared) relations.push_back({.left = pairs->relative(pairs->error)});
