@@ -97,8 +97,8 @@ void offer_cuts(Screen& screen, const Frame& frame, Cuts cuts) {
 void offer_divisions(Screen& screen, const Frame& frame) {
   const Shape& shape = frame.points->shape;
   Shape edges = {1};
-  for (auto extent = shape.rbegin(); extent != shape.rend(); ++extent) {
-    if (*extent > 1) edges.push_back(edges.back() * *extent);
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    if (shape[axis] > 1) edges.push_back(edges.back() * shape[axis]);
   }
   int budget = kMostSplits;
   std::vector<Shape> inside;
