@@ -65,7 +65,7 @@ class TextParser {
   /// Returns the first line of values.
   TextLine skip_headings() {
     std::string first_word;
-    std::optional<std::int64_t> empty_row;
+    std::int64_t empty_row = 0;
     for (std::int64_t count = 0; count <= kMostHeadings; ++count) {
       const std::optional<TextLine> line = next_line();
       if (!line) break;
@@ -76,7 +76,7 @@ class TextParser {
       if (text.find_first_not_of(",;\" \t") == std::string_view::npos && !line->is_partial) {
         empty_row = line->number;
       } else if (take_heading(*line, text, header_ == true && skipped_.empty())) {
-        empty_row.reset();
+        empty_row = 0;
         if (!first_word.empty()) continue;
         first_word = fmt::format("line {}, cell 1: '{:.40}'", line->number,
                                  TextCells(text, separator_of(text)).next());
@@ -84,7 +84,7 @@ class TextParser {
         // Under a title an empty row is layout, but under a header it is a row of missing values.
         const bool is_titled =
             heading_.is_title || (heading_.cells == 1 && heading_of(text).cells > 1);
-        if (empty_row && !is_titled) fail_for_empty_cell(*empty_row, 1);
+        if (empty_row > 0 && !is_titled) fail_for_empty_cell(empty_row, 1);
         return *line;
       }
     }

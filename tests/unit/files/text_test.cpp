@@ -45,9 +45,7 @@ TEST_CASE("A matrix reads the same however it was saved") {
       "1.5,-2,3\r\n4,5,0.25\r\n",
       "1.5,-2,3\r4,5,0.25\r",
       "1.5,-2,3\r\r\n4,5,0.25\r\r\n",
-      "\xEF\xBB\xBF"
-      "1.5,-2,3\n\xEF\xBB\xBF"
-      "4,5,0.25\n",
+      "\uFEFF1.5,-2,3\n\uFEFF4,5,0.25\n",
       as_utf16(u"\uFEFF1.5\t-2\t3\r\n4\t5\t0.25\r\n", false),
       as_utf16(u"\uFEFFcaf\u00E9 \U0001F600\n1.5,-2,3\n4,5,0.25\n", true),
       as_utf16(u"1.5,-2,3\n4,5,0.25\n", false),
@@ -211,7 +209,7 @@ TEST_CASE("Lines longer than any buffer read whole, and turn real at their very 
   for (const char* separator : {",", " ", "; "}) {
     std::string line;
     for (const double value : values) line += fmt::format("{}{}", value, separator);
-    check_text({"# " + line + "\r\n" + line + "\r\n", {kCount + 1}, values});
+    check_text({fmt::format("# {0}\r\n{0}\r\n", line), {kCount + 1}, values});
   }
   CHECK(contains(refusal_of("a.csv", "1," + std::string(3'000'000, '1')), "line 1, cell 2"));
 }
