@@ -26,7 +26,7 @@ cat "$work"/*.ptx "$work"/*.log | c++filt | awk -v architecture="$architecture" 
     gsub(/tensoreval::(cuda::)?|\(anonymous namespace\)::/, "", line)
     gsub(/Packed<\(DType\)1>/, "f32", line); gsub(/Packed<\(DType\)2>/, "f16", line)
     gsub(/Packed<\(DType\)3>/, "bf16", line); gsub(/Packed<\(DType\)7>/, "u8", line)
-    if (match(line, /gather_kernel<[a-z ]*>/)) return substr(line, RSTART, RLENGTH)
+    if (match(line, /gather_kernel<[a-z ]*>|query_kernel/)) return substr(line, RSTART, RLENGTH)
     if (match(line, /PartialScan<[A-Za-z]*/)) return substr(line, RSTART, RLENGTH) ">"
     sub(/^[^<]*</, "", line); sub(/, Merge.*/, "", line); gsub(/Paired<| >| /, "", line)
     return line ~ /<[^>]*$/ ? line ">" : line

@@ -3,7 +3,12 @@
 
 # The simulation's times say nothing about a GPU, so its tables keep only their names.
 show_table() {
-  if $simulated; then sed -E '2,$s/ +[0-9]+\.[0-9]+[x%]?/ -/g; 2,$s/: (met|MISSED)//g'; else cat; fi
+  if $simulated; then
+    sed -E 's/: (met|MISSED)//g; :blank
+      s/[0-9](-*\.[-0-9])/-\1/; s/(-\.-*)[0-9]/\1-/; t blank'
+  else
+    cat
+  fi
 }
 
 time_pytorch() {
