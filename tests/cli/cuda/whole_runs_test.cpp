@@ -66,7 +66,8 @@ TEST_CASE("every command gives the CPU's result on CUDA") {
       if (agree_in_json(entry.key(), entry.value(), value)) continue;
       differences += fmt::format("{}: {} and {}\n", entry.key(), entry.value().dump(), value.dump());
     }
-    CHECK(differences == std::string());
+    INFO(differences);
+    CHECK(differences.empty());
   }
 }
 
