@@ -21,6 +21,11 @@ struct DiffRule {
   double golden_factor = 1;
   double test_factor = 1;
   double error_factor = 1;
+  /// Maxima that other chunks of the pass have reached. A kernel may start from them, and so spare
+  /// itself the search for lesser ones.
+  double known_rel = 0;
+  double known_ulp = 0;
+  double known_atol_needed = 0;
 };
 
 /// Sums and maxima cover the pairs where both values are finite.
@@ -49,6 +54,13 @@ struct DiffState {
   /// Set only where is_wide_integer_pair(), since a double may not hold it there.
   UInt128 max_abs_integer = 0;
 };
+
+inline DiffRule knowing(DiffRule rule, const DiffState& reached) {
+  rule.known_rel = reached.max_rel;
+  rule.known_ulp = reached.max_ulp;
+  rule.known_atol_needed = reached.atol_needed;
+  return rule;
+}
 
 TENSOREVAL_HOST_DEVICE inline void raise_to(double& record, double value) {
   if (value > record) record = value;

@@ -2,7 +2,8 @@
 // add_element() defines the result and takes whatever is unusual.
 #include <algorithm>
 #include <array>
-#include <cfloat>
+#include <optional>
+#include <type_traits>
 
 #include "kernels/cpu/decode.h"
 #include "kernels/cpu/dispatch.h"
@@ -13,12 +14,14 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "kernels/cpu/diff_screen-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace tensoreval::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr std::int64_t kBlock = 1024;
-/// Every vector width divides this.
+/// Two vectors of doubles, or one of floats, divide this on every target.
 constexpr std::int64_t kWidestVector = 16;
 
 using DoubleTag = hn::ScalableTag<double>;
@@ -40,34 +43,47 @@ HWY_INLINE double max_of(Doubles lanes) {
   return hn::GetLane(hn::MaxOfLanes(DoubleTag(), lanes));
 }
 
-/// False, with nothing added, unless all the sums are finite.
+struct LaneSums {
+  Doubles abs, dd, gg, tt, gt;
+};
+
 template <class T>
-HWY_INLINE bool add_sums(DiffState& state, const T* golden, const T* test, std::int64_t count) {
-  const DoubleTag tag;
-  Doubles sum_abs = hn::Zero(tag);
-  Doubles sum_dd = sum_abs;
-  Doubles sum_gg = sum_abs;
-  Doubles sum_tt = sum_abs;
-  Doubles sum_gt = sum_abs;
-  for (std::int64_t i = 0; i < count; i += hn::Lanes(tag)) {
-    const Doubles g = load_doubles(golden + i);
-    const Doubles t = load_doubles(test + i);
-    const Doubles d = hn::Abs(hn::Sub(t, g));
-    sum_abs = hn::Add(sum_abs, d);
-    sum_dd = hn::MulAdd(d, d, sum_dd);
-    sum_gg = hn::MulAdd(g, g, sum_gg);
-    sum_tt = hn::MulAdd(t, t, sum_tt);
-    sum_gt = hn::MulAdd(g, t, sum_gt);
+HWY_INLINE Doubles add_vector(LaneSums& sums, const T* golden, const T* test) {
+  const Doubles g = load_doubles(golden);
+  const Doubles t = load_doubles(test);
+  const Doubles d = hn::Abs(hn::Sub(t, g));
+  sums.abs = hn::Add(sums.abs, d);
+  sums.dd = hn::MulAdd(d, d, sums.dd);
+  sums.gg = hn::MulAdd(g, g, sums.gg);
+  sums.tt = hn::MulAdd(t, t, sums.tt);
+  sums.gt = hn::MulAdd(g, t, sums.gt);
+  return d;
+}
+
+/// Returns the largest |test - golden|; empty, with nothing added, unless the sums are finite.
+template <class T>
+HWY_INLINE std::optional<double> add_sums(DiffState& state, const T* golden, const T* test,
+                                          std::int64_t count) {
+  const Doubles zero = hn::Zero(DoubleTag());
+  const auto lanes = static_cast<std::int64_t>(hn::Lanes(DoubleTag()));
+  // Two sets of sums, so that no addition waits for the one before it.
+  LaneSums even = {zero, zero, zero, zero, zero};
+  LaneSums odd = even;
+  Doubles max_abs = zero;
+  for (std::int64_t i = 0; i < count; i += 2 * lanes) {
+    const Doubles first = add_vector(even, golden + i, test + i);
+    max_abs =
+        hn::Max(max_abs, hn::Max(first, add_vector(odd, golden + i + lanes, test + i + lanes)));
   }
-  const double gg = sum_of(sum_gg);
-  const double tt = sum_of(sum_tt);
-  if (!is_finite(gg + tt)) return false;
-  state.sum_abs += sum_of(sum_abs);
-  state.sum_dd += sum_of(sum_dd);
+  const double gg = sum_of(hn::Add(even.gg, odd.gg));
+  const double tt = sum_of(hn::Add(even.tt, odd.tt));
+  if (!is_finite(gg + tt)) return std::nullopt;
+  state.sum_abs += sum_of(hn::Add(even.abs, odd.abs));
+  state.sum_dd += sum_of(hn::Add(even.dd, odd.dd));
   state.sum_gg += gg;
   state.sum_tt += tt;
-  state.sum_gt += sum_of(sum_gt);
-  return true;
+  state.sum_gt += sum_of(hn::Add(even.gt, odd.gt));
+  return max_of(max_abs);
 }
 
 /// The mismatches and maxima of finite values whose squares are finite too.
@@ -121,8 +137,12 @@ HWY_INLINE void add_extremes(DiffState& state, const DiffRule& rule, const T* go
 
 template <class T>
 bool add_finite_block(DiffState& state, const DiffRule& rule, const T* golden, const T* test,
-                      std::int64_t count) {
-  if (!add_sums(state, golden, test, count)) return false;
+                      std::int64_t count, const DiffScreen* screen = nullptr) {
+  const std::optional<double> max_abs = add_sums(state, golden, test, count);
+  if (!max_abs) return false;
+  if constexpr (std::is_same_v<T, float>) {
+    if (screen != nullptr && screen->add(state, golden, test, count, *max_abs)) return true;
+  }
   add_extremes(state, rule, golden, test, count);
   return true;
 }
@@ -154,12 +174,17 @@ DiffState diff_blocks(const Values& golden, const Values& test, std::int64_t cou
   alignas(64) std::array<T, kBlock> golden_scratch;
   alignas(64) std::array<T, kBlock> test_scratch;
   DiffState state;
+  state.max_rel = rule.known_rel;
+  state.max_ulp = rule.known_ulp;
+  state.atol_needed = rule.known_atol_needed;
+  const DiffScreen screen(rule, golden.dtype == test.dtype);
+  const DiffScreen* const usable = screen.is_usable() ? &screen : nullptr;
   for (std::int64_t first = 0; first < count; first += kBlock) {
     const std::int64_t length = std::min(kBlock, count - first);
     const T* const g = decode(golden.from(first), length, golden_scratch.data());
     const T* const t = decode(test.from(first), length, test_scratch.data());
     std::int64_t done = length / kWidestVector * kWidestVector;
-    if (done > 0 && !add_finite_block(state, rule, g, t, done)) done = 0;
+    if (done > 0 && !add_finite_block(state, rule, g, t, done, usable)) done = 0;
     if (done < length) add_uneven_block(state, rule, g + done, t + done, length - done);
   }
   return state;

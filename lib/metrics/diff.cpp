@@ -40,7 +40,7 @@ Number largest_difference(const DiffState& state, bool integers) {
 
 DiffState DiffTotals::add_chunk(std::int64_t count, const DiffRule& rule,
                                 const std::function<DiffState(const DiffRule&)>& kernel) {
-  DiffState chunk = kernel(rule);
+  DiffState chunk = kernel(knowing(rule, state));
   const int golden = rescuing_exponent(chunk.max_abs_golden);
   const int test = rescuing_exponent(chunk.max_abs_test);
   const int error = rescuing_exponent(chunk.max_abs);

@@ -62,8 +62,8 @@ void WorstElements::add_chunk(const Values& golden, const Values& test, const Bo
   const std::int64_t count = box.count();
   std::vector<std::pair<Severity, std::int64_t>> blocks;
   for (std::int64_t first = 0; first < count; first += kBlock) {
-    const DiffState block =
-        cpu::diff(golden.from(first), test.from(first), std::min(kBlock, count - first), rule);
+    const DiffState block = cpu::diff(golden.from(first), test.from(first),
+                                      std::min(kBlock, count - first), knowing(rule, state));
     if (block.mismatches > 0) blocks.emplace_back(bound_of(block, golden, test), first);
   }
   std::stable_sort(blocks.begin(), blocks.end(),

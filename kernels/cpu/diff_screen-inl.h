@@ -1,0 +1,149 @@
+// Decides in f32, at twice the width of f64, that a block sets no record and how many mismatches it
+// has. Every test errs towards "look again in f64". Compiled once for each target.
+#if defined(TENSOREVAL_DIFF_SCREEN_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef TENSOREVAL_DIFF_SCREEN_INL_H
+#undef TENSOREVAL_DIFF_SCREEN_INL_H
+#else
+#define TENSOREVAL_DIFF_SCREEN_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <cfloat>
+#include <optional>
+
+#include "kernels/common/diff_state.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tensoreval::cpu::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// Each test is the sign of one fused multiply-add, which is exact even where the result
+/// underflows.
+class DiffScreen {
+ public:
+  DiffScreen(const DiffRule& rule, bool types_are_alike)
+      : rule_(rule), types_are_alike_(types_are_alike) {}
+
+  [[nodiscard]] bool is_usable() const { return HWY_NATIVE_FMA && rule_.rtol < kLargeFactor; }
+
+  /// Adds a block of finite values whose largest |test - golden| is known. False when that takes
+  /// f64; only maxima that are certain were then added.
+  bool add(DiffState& state, const float* golden, const float* test, std::int64_t count,
+           double max_abs) const {
+    raise_to(state.max_abs, max_abs);
+    if (rule_.rtol == 0) raise_to(state.atol_needed, max_abs);
+    if (rule_.ulp_steps == 0) raise_to(state.max_ulp, max_abs);
+    if (may_set_record(state, golden, test, count) || max_abs > kLargeFactor) return false;
+    if (max_abs <= rule_.atol || state.atol_needed <= rule_.atol * (1 - kMargin)) return true;
+    const std::optional<std::int64_t> mismatches = count_mismatches(golden, test, count);
+    state.mismatches += mismatches.value_or(0);
+    return mismatches.has_value();
+  }
+
+ private:
+  using FloatTag = hn::ScalableTag<float>;
+  using BitsTag = hn::ScalableTag<std::int32_t>;
+  using Floats = hn::Vec<FloatTag>;
+  using Bits = hn::Vec<BitsTag>;
+
+  /// Well above the rounding of a difference in f32.
+  static constexpr double kMargin = 0x1p-20;
+  static constexpr double kLargeFactor = 0x1p120;
+
+  static HWY_INLINE Floats at_most(double value) {
+    const auto nearest = static_cast<float>(std::min<double>(value, FLT_MAX));
+    return hn::Set(FloatTag(),
+                   nearest > value ? bits_as<float>(bits_as<std::uint32_t>(nearest) - 1) : nearest);
+  }
+  static HWY_INLINE Floats at_least(double value) {
+    const auto nearest = static_cast<float>(value);
+    return hn::Set(FloatTag(),
+                   nearest < value ? bits_as<float>(bits_as<std::uint32_t>(nearest) + 1) : nearest);
+  }
+  static HWY_INLINE Bits bits_of(Floats values) { return hn::BitCast(BitsTag(), values); }
+  static HWY_INLINE bool any_negative(Bits signs) {
+    return !hn::AllFalse(BitsTag(), hn::Lt(signs, hn::Zero(BitsTag())));
+  }
+  static HWY_INLINE double largest(Bits magnitudes) {
+    return bits_as<float>(hn::GetLane(hn::MaxOfLanes(BitsTag(), magnitudes)));
+  }
+
+  /// Also raises the maxima of the values themselves. Magnitudes order as their bits do, and
+  /// integer maxima leave the floating-point units free.
+  bool may_set_record(DiffState& state, const float* golden, const float* test,
+                      std::int64_t count) const {
+    // A difference this small beside its operands is exact, so ties with a record, which coarse
+    // types are full of, need no margin and do not count.
+    constexpr double kExactRatio = 0.25;
+    const double steps = rule_.ulp_steps == 0 ? 0 : state.max_ulp / rule_.ulp_steps;
+    const bool rel_is_exact = state.max_rel <= kExactRatio;
+    const bool ulp_is_exact = rel_is_exact || (types_are_alike_ && steps <= kExactRatio);
+    const Floats rel_record = at_most(state.max_rel * (rel_is_exact ? 1 : 1 - kMargin));
+    const Floats ulp_record = at_most(steps * (ulp_is_exact ? 1 : 1 - kMargin));
+    const Floats needed_record = at_most(state.atol_needed * (1 - kMargin));
+    const Floats rtol = at_most(rule_.rtol * (1 - kMargin));
+    const Bits ulp_floor = bits_of(at_most(rule_.ulp_floor));
+    const Bits exponent_mask = hn::Set(BitsTag(), 0x7f800000);
+
+    Bits max_golden = hn::Zero(BitsTag());
+    Bits max_abs_golden = max_golden;
+    Bits max_abs_test = max_golden;
+    Bits rel_signs = max_golden;
+    Bits ulp_signs = max_golden;
+    Bits needed_signs = max_golden;
+    for (std::int64_t i = 0; i < count; i += hn::Lanes(FloatTag())) {
+      const Floats g = hn::LoadU(FloatTag(), golden + i);
+      const Floats t = hn::LoadU(FloatTag(), test + i);
+      const Floats d = hn::Abs(hn::Sub(t, g));
+      const Floats abs_g = hn::Abs(g);
+      const Bits abs_t = bits_of(hn::Abs(t));
+      max_golden = hn::Max(max_golden, bits_of(g));
+      max_abs_golden = hn::Max(max_abs_golden, bits_of(abs_g));
+      max_abs_test = hn::Max(max_abs_test, abs_t);
+      const Bits binade =
+          hn::And(hn::Max(hn::Max(bits_of(abs_g), abs_t), ulp_floor), exponent_mask);
+      rel_signs = hn::Or(rel_signs, bits_of(hn::MulSub(rel_record, abs_g, d)));
+      ulp_signs =
+          hn::Or(ulp_signs, bits_of(hn::MulSub(ulp_record, hn::BitCast(FloatTag(), binade), d)));
+      needed_signs =
+          hn::Or(needed_signs, bits_of(hn::MulAdd(rtol, abs_g, hn::Sub(needed_record, d))));
+    }
+    raise_to(state.max_golden, largest(max_golden));
+    raise_to(state.max_abs_golden, largest(max_abs_golden));
+    raise_to(state.max_abs_test, largest(max_abs_test));
+    return (state.max_rel < HUGE_VAL && any_negative(rel_signs)) ||
+           (rule_.ulp_steps != 0 && any_negative(ulp_signs)) ||
+           (rule_.rtol != 0 && any_negative(needed_signs));
+  }
+
+  /// Counts under a tolerance a little tighter and a little looser; empty when the two disagree.
+  std::optional<std::int64_t> count_mismatches(const float* golden, const float* test,
+                                               std::int64_t count) const {
+    const Floats tight_atol = at_most(rule_.atol * (1 - kMargin));
+    const Floats tight_rtol = at_most(rule_.rtol * (1 - kMargin));
+    const Floats loose_atol = at_least(rule_.atol * (1 + kMargin));
+    const Floats loose_rtol = at_least(rule_.rtol * (1 + kMargin));
+    Bits mismatches = hn::Zero(BitsTag());
+    Bits disagreement = mismatches;
+    for (std::int64_t i = 0; i < count; i += hn::Lanes(FloatTag())) {
+      const Floats g = hn::LoadU(FloatTag(), golden + i);
+      const Floats d = hn::Abs(hn::Sub(hn::LoadU(FloatTag(), test + i), g));
+      const Bits tight = bits_of(hn::MulAdd(tight_rtol, hn::Abs(g), hn::Sub(tight_atol, d)));
+      const Bits loose = bits_of(hn::MulAdd(loose_rtol, hn::Abs(g), hn::Sub(loose_atol, d)));
+      mismatches = hn::Sub(mismatches, hn::ShiftRight<31>(tight));
+      disagreement = hn::Or(disagreement, hn::Xor(tight, loose));
+    }
+    if (any_negative(disagreement)) return std::nullopt;
+    return hn::GetLane(hn::SumOfLanes(BitsTag(), mismatches));
+  }
+
+  const DiffRule& rule_;
+  bool types_are_alike_;
+};
+
+}  // namespace tensoreval::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
