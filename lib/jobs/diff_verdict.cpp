@@ -62,7 +62,10 @@ void add_cautions(Item& item, const DiffMeasure& measure, const PairChecks& chec
              state.max_abs_golden)});
   }
   const double scale = normalizing_scale(state, false);
-  if (!measure.formulas.normalize_abs && state.max_abs_golden > 10 * scale) {
+  // Logits are often all negative, and whoever asks for them is not reading these two metrics.
+  const bool matters = !measure.logits || names_metric(checks.gates, Metric::normalized_l2) ||
+                       names_metric(checks.gates, Metric::normalized_max_diff);
+  if (matters && !measure.formulas.normalize_abs && state.max_abs_golden > 10 * scale) {
     item.findings.push_back(
         {.kind = "negative_golden",
          .message = fmt::format("The normalized metrics divide by {:.3g}, though GOLDEN reaches "

@@ -50,9 +50,9 @@ class OptionTable {
 
   /// target = parse(value)
   template <class Target, class Parse>
-  Option& value(std::string name, std::string value_name, std::string help, Target& target,
-                Parse parse) {
-    return action(std::move(name), std::move(value_name), std::move(help),
+  Option& value(const std::string& name, const std::string& value_name, const std::string& help,
+                Target& target, Parse parse) {
+    return action(name, value_name, help,
                   [&target, parse](std::string_view text) { target = parse(text); });
   }
   Option& text(std::string name, std::string value_name, std::string help,
