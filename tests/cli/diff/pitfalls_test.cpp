@@ -43,6 +43,7 @@ TEST_CASE("NaN never passes, whatever the tolerance or the gates") {
           {"x_?.npy --gates-only --min cosine=0.9", 1, located},
           {"x_?.npy --max mismatches=3", 1, located},
           {"x_?.npy --equal-nan", 1, located},
+          {"x_t.npy x_t.npy --equal-nan --logits --max kl_max=1", 1},
           {"x_t.npy x_t.npy", 1, located},
           {"x_t.npy x_t.npy --equal-nan", 0},
           {"x_?.npy --report-only", 0, R"({"pass": false})"}});

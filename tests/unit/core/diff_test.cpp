@@ -158,6 +158,19 @@ TEST_CASE("diff agrees with the reference whatever kind of error there is") {
   check_diff_cases(cases);
 }
 
+TEST_CASE("a difference that f32 would round onto the bound is still a mismatch") {
+  // The first block sets the records, so that the second is decided by the screen alone.
+  std::vector<double> golden(2048, 1);
+  std::vector<double> test = golden;
+  golden[0] = 0;
+  test[0] = 100;
+  golden[1] = 1.5;
+  test[1] = -1.5;
+  golden[1500] = -0x1p-30;
+  test[1500] = 1;
+  check_diff_cases({{DType::f32, golden, DType::f32, test, {1.0, 0.0}}});
+}
+
 TEST_CASE("NaN and infinity are counted, and kept out of the sums") {
   const std::vector<double> specials = {kNan, HUGE_VAL, -HUGE_VAL, 1.5, 0};
   std::vector<double> golden = normal_values(3000, 5);

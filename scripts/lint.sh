@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Checks the format and lints all code: clang-format, clang-tidy, shellcheck, ruff and mypy.
+#
+# Usage: scripts/lint.sh [--no-tidy]
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+scripts/setup.sh git clang-format clang-tidy shellcheck python3-venv
+tracked() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
+
+tracked '*.h' '*.cpp' '*.cu' '*.cuh' | xargs -0 clang-format --dry-run --Werror
+tracked '*.sh' .ci/run | xargs -0 shellcheck
+
+venv=build-lint/venv
+if [[ ! -x $venv/bin/mypy ]]; then
+  python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check -r scripts/lint-requirements.txt
+fi
+mapfile -d '' python_files < <(tracked '*.py' scripts/bench)
+"$venv/bin/ruff" check --quiet "${python_files[@]}"
+"$venv/bin/ruff" format --quiet --diff "${python_files[@]}"
+"$venv/bin/mypy" --no-error-summary "${python_files[@]}"
+[[ ${1:-} != --no-tidy ]] || exit 0
+
+# Without CUDA, the .cu files are listed as C++ for the simulation, which clang-tidy can parse. A
+# module is one translation unit, so the standard headers are gone through once for each.
+cmake --preset release -B build-lint -DTENSOREVAL_CUDA=OFF -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
+  --log-level=WARNING >/dev/null
+sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build-lint/compile_commands.json | sort -u |
+  xargs -d '\n' ls -S | xargs -d '\n' -n 1 -P "$(nproc)" \
+  clang-tidy -p build-lint --quiet --extra-arg=-Wno-unknown-warning-option \
+  --extra-arg=-fno-caret-diagnostics

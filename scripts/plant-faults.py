@@ -1,0 +1,169 @@
+#!/usr/bin/env python3
+"""Checks the tests: plants one fault at a time in a copy of the last commit, and expects red.
+
+Usage: scripts/plant-faults.py [CMAKE OPTION...]
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+class Fault(NamedTuple):
+    name: str
+    file: str
+    right: str
+    wrong: str
+    tests: str
+
+
+FAULTS = [
+    Fault(
+        "diff drops a block's tail",
+        "kernels/cpu/diff.cpp",
+        "if (done < length) add_uneven_block",
+        "if (done + 1 < length) add_uneven_block",
+        "unit_core",
+    ),
+    Fault(
+        "diff takes the bound as a mismatch",
+        "kernels/cpu/diff.cpp",
+        "hn::Gt(d, hn::Add(atol, relative_part))",
+        "hn::Ge(d, hn::Add(atol, relative_part))",
+        "unit_core",
+    ),
+    Fault(
+        "the f32 screen has no margin",
+        "kernels/cpu/diff_screen-inl.h",
+        "kMargin = 0x1p-20",
+        "kMargin = 0",
+        "unit_core",
+    ),
+    Fault(
+        "diff forgets NaN",
+        "kernels/cpu/diff.cpp",
+        "if (!finite) add_nonfinite_pair",
+        "if (!finite && test[i] == test[i]) add_nonfinite_pair",
+        "unit_core",
+    ),
+    Fault(
+        "64-bit integers pass through doubles",
+        "kernels/cpu/diff.cpp",
+        "state.max_abs_test) < 0x1p52",
+        "state.max_abs_test) < 0x1p65",
+        "unit_core",
+    ),
+    Fault(
+        "f16 loses its infinities",
+        "kernels/cpu/decode.cpp",
+        "FromSmallFloat<5, 10, true>",
+        "FromSmallFloat<5, 10, false>",
+        "unit_core",
+    ),
+    Fault(
+        "the plan leaves out a partial chunk",
+        "lib/engine/plan.cpp",
+        "(shape_[axis] + step_[axis] - 1) / step_[axis]",
+        "shape_[axis] / step_[axis]",
+        "unit_core",
+    ),
+    Fault(
+        "masks count towards the tolerance",
+        "lib/metrics/sampled_rms.cpp",
+        "values[done] >= kMaskLevel",
+        "values[done] > -HUGE_VAL",
+        "cli_diff",
+    ),
+    Fault(
+        "gates excuse NaN",
+        "lib/jobs/diff_verdict.cpp",
+        "state.nonfinite_mismatches == 0 &&",
+        "",
+        "cli_diff",
+    ),
+    Fault(
+        "any gate replaces the tolerance",
+        "lib/jobs/diff_verdict.cpp",
+        "= measure.checks.gates_only ||",
+        "= !checks.gates.empty() ||",
+        "cli_diff",
+    ),
+    Fault(
+        "a missing tensor passes",
+        "lib/jobs/diff_verdict.cpp",
+        " || !measure.checks.allow_missing",
+        "",
+        "cli_diff",
+    ),
+    Fault(
+        "NaN holds a gate",
+        "lib/jobs/gates.cpp",
+        "value <= gate.bound",
+        "!(value > gate.bound)",
+        "cli_diff",
+    ),
+    Fault(
+        "shapes agree when their sizes do",
+        "lib/jobs/pair.cpp",
+        "left.tensor.shape == right.tensor.shape",
+        "left.tensor.count() == right.tensor.count()",
+        "cli_diff",
+    ),
+    Fault(
+        "merge takes a partial of other inputs",
+        "lib/jobs/partial.cpp",
+        "run_identity(partial) != run_identity(usual)",
+        "partial.arguments != usual.arguments",
+        "cli_program",
+    ),
+]
+
+
+def passes(build: Path, tests: str) -> bool:
+    """Whether the test program passes. It is an error if it does not build."""
+    target = f"test_{tests}"
+    jobs = str(os.cpu_count() or 1)
+    command = ["cmake", "--build", str(build), "--parallel", jobs, "--target", target]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    run = subprocess.run([build / "tests" / target, "--abort"], capture_output=True, check=False)
+    return run.returncode == 0
+
+
+def is_caught(source: Path, fault: Fault) -> bool:
+    path = source / fault.file
+    original = path.read_text()
+    if original.count(fault.right) != 1:
+        sys.exit(f"{fault.file} does not hold '{fault.right}' exactly once")
+    path.write_text(original.replace(fault.right, fault.wrong))
+    try:
+        return not passes(source / "build", fault.tests)
+    finally:
+        path.write_text(original)
+
+
+def main() -> int:
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder)
+        os.environ["CCACHE_BASEDIR"] = folder
+        subprocess.run(["git", "clone", "--quiet", ROOT, source], check=True)
+        options = ["-DTENSOREVAL_CUDA=OFF", "-DTENSOREVAL_UNITY=OFF", *sys.argv[1:]]
+        configure = ["cmake", "--preset", "release", *options]
+        subprocess.run(configure, cwd=source, check=True, stdout=subprocess.DEVNULL)
+        for tests in sorted({fault.tests for fault in FAULTS}):
+            if not passes(source / "build", tests):
+                sys.exit(f"test_{tests} fails before any fault is planted")
+        missed = 0
+        for fault in FAULTS:
+            caught = is_caught(source, fault)
+            missed += not caught
+            print("caught" if caught else "MISSED", fault.name, flush=True)
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
