@@ -11,9 +11,9 @@ find_path(TENSOREVAL_HIGHWAY_INCLUDE hwy/highway.h REQUIRED)
 find_path(TENSOREVAL_PROTOZERO_INCLUDE protozero/pbf_reader.hpp REQUIRED)
 find_path(TENSOREVAL_TOML_INCLUDE toml++/toml.h REQUIRED)
 
-# Without unity builds, fmt's shared library saves a second per source file.
-if(TENSOREVAL_UNITY)
-  set(TENSOREVAL_FMT fmt::fmt-header-only)
-else()
+# Header-only, fmt costs seconds in each source file, but leaves a package nothing to depend on.
+if(TENSOREVAL_LINK_FMT OR NOT TENSOREVAL_UNITY)
   set(TENSOREVAL_FMT fmt::fmt)
+else()
+  set(TENSOREVAL_FMT fmt::fmt-header-only)
 endif()

@@ -5,7 +5,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/setup.sh git clang-format clang-tidy shellcheck python3-venv
+scripts/setup.sh git clang-format clang-tidy libclang-rt-dev shellcheck python3-venv
 tracked() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 
 tracked '*.h' '*.cpp' '*.cu' '*.cuh' | xargs -0 clang-format --dry-run --Werror
