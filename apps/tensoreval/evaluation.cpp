@@ -59,6 +59,12 @@ void Evaluation::remember(std::string_view command, const Arguments& arguments) 
   if (!shard_) return;
   OptionTable shared;
   declare_shared(shared);
+  OptionTable files;
+  declare_files(files);
+  for (const auto& argument : arguments) {
+    if (files.find(argument.first) == nullptr) continue;
+    log_warning(fmt::format("a shard writes no result files; give --{} to merge", argument.first));
+  }
   partial_.command = command;
   partial_.arguments = arguments;
   std::erase_if(partial_.arguments, [&](const auto& argument) {

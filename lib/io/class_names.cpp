@@ -123,7 +123,9 @@ Listed from_lines(std::string_view text, std::optional<std::int64_t> classes,
   if (indexed && (std::ssize(lines) != classes || indexed->rbegin()->first <= *classes)) {
     return {*indexed, true};
   }
-  if (!lines.empty() && std::ssize(lines) != classes && is_heading(lines[0])) {
+  // pandas calls a column without a name 0.
+  const bool is_unnamed = std::ssize(lines) - 1 == classes && lines[0] == "0" && lines[1] != "1";
+  if (!lines.empty() && std::ssize(lines) != classes && (is_unnamed || is_heading(lines[0]))) {
     lines.erase(lines.begin());
   }
   Listed listed;

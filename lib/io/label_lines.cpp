@@ -23,6 +23,10 @@ std::string_view take_last_field(std::string_view& line) {
   return field;
 }
 
+bool is_only_separators(std::string_view text) {
+  return text.find_first_not_of(kSeparators) == std::string_view::npos;
+}
+
 /// pandas and spreadsheets write a mask's flags as words.
 std::optional<double> truth_value(std::string_view field) {
   const std::string word = lower_case(field);
@@ -57,9 +61,11 @@ class Parser {
     const std::string_view last = take_last_field(rest);
     if (last.empty() || last == "\x1a" || trim(line).starts_with('#')) return true;
     if (column_) return add_cell(line, last);
+    // pandas calls a column without a name 0.
+    if (line_number_ == 1 && last == "0" && is_only_separators(rest)) return pass_over(line, last);
     const std::optional<double> label = to_real(last);
     if (!label) return truth_value(last) ? add_truth(last, rest) : pass_over(line, last);
-    if (rest.find_first_not_of(kSeparators) == std::string_view::npos) {
+    if (is_only_separators(rest)) {
       if (has_words_) fail("{}: line {} lacks its name or its label", path_, line_number_);
       return false;
     }

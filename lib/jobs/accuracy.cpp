@@ -1,5 +1,8 @@
 #include "lib/jobs/accuracy.h"
 
+#include <algorithm>
+#include <array>
+
 #include "lib/base/fail.h"
 #include "lib/diagnose/label_offset.h"
 #include "lib/io/class_names.h"
@@ -33,7 +36,15 @@ void require_measurable(const AccuracyOptions& options, const AccuracyFacts& fac
   add_accuracy_results({}, rule, facts, empty);
   std::vector<Metric> computed;
   for (const Metrics::Entry& entry : empty.metrics) computed.push_back(entry.metric);
-  require_computed(gates, computed);
+  require_computed(
+      gates, computed,
+      {{"--per-class", {Metric::macro_accuracy, Metric::macro_f1}},
+       {"--loss",
+        {Metric::cross_entropy, Metric::cross_entropy_sum, Metric::perplexity, Metric::ece}},
+       {"--binary-loss", {Metric::binary_cross_entropy}},
+       {"--baseline SCORES",
+        {Metric::baseline_accuracy, Metric::accuracy_drop, Metric::fixed, Metric::broken,
+         Metric::mcnemar_p}}});
 }
 
 Setting prepare(const AccuracyOptions& options, const Run& run, const AccuracyOperands& operands) {
@@ -64,6 +75,19 @@ void name_classes(const Setting& setting, Result& result) {
   }
 }
 
+/// Most libraries give accuracy from 0 to 1, and nearly any model passes such a bound.
+void note_fractional_bounds(const std::vector<Gate>& gates, std::vector<std::string>& assumed) {
+  constexpr std::array kShares = {Metric::accuracy, Metric::top1,           Metric::top5,
+                                  Metric::ci95_low, Metric::macro_accuracy, Metric::macro_f1};
+  for (const Gate& gate : gates) {
+    const double bound = gate.bound.real();
+    const bool is_share = std::count(kShares.begin(), kShares.end(), gate.metric) > 0;
+    if (!is_share || !gate.is_minimum || bound <= 0 || bound > 1) continue;
+    assumed.push_back(fmt::format("--min {0}={1:g} means {1:g}%; for {2:g}%, write {0}={2:g}",
+                                  name_of(gate.metric), bound, 100 * bound));
+  }
+}
+
 Result judge(const AccuracyOptions& options, const Run& run, const Setting& setting,
              const AccuracyTotals& totals) {
   if (totals.counts.rows <= 0) {
@@ -76,6 +100,7 @@ Result judge(const AccuracyOptions& options, const Run& run, const Setting& sett
   if (setting.facts.has_baseline) result.operands.emplace_back("BASELINE", options.baseline.path);
   if (!options.mask.path.empty()) result.operands.emplace_back("MASK", options.mask.path);
   result.assumed = setting.assumed;
+  note_fractional_bounds(run.gates, result.assumed);
   result.skipped = setting.skipped;
   add_accuracy_results(totals, options.rule, setting.facts, result);
   name_classes(setting, result);

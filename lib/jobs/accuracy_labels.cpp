@@ -144,17 +144,27 @@ void RowFile::refuse_wider_readings(DType dtype, const ScoreShape& scores,
   }
 }
 
+std::string RowFile::remedy(const ScoreShape& scores, const std::string& usual) const {
+  const Shape& shape = operand_->tensor.shape;
+  const std::int64_t surplus = (shape.empty() ? 1 : shape[0]) - element_count(scores.rows);
+  const bool is_own_line = surplus == 1 && operand_->described == Described::as_text;
+  if (!is_own_line && !(surplus == -1 && scores.is_text)) return usual;
+  return fmt::format("if the first line of {} is a header, give --{}-header yes",
+                     is_own_line ? path() : scores.name, is_own_line ? spec_.role : "scores");
+}
+
 Tensor RowFile::one_for_each_row(const ScoreShape& scores) const {
   const Tensor& tensor = operand_->tensor;
   const std::int64_t rows = element_count(scores.rows);
   const Shape own = squeezed(tensor.shape);
   const Shape wanted = squeezed(scores.rows);
   if (tensor.count() != rows && own.size() < 2) {
-    fail(
-        "{0}: has {1} value{2}, but {3} has {4} row{5}; check the files, or take a part with "
-        "--slice or --{6}-slice",
-        operand_->label, tensor.count(), tensor.count() == 1 ? "" : "s", scores.name, rows,
-        rows == 1 ? "" : "s", spec_.role);
+    const std::string usual =
+        fmt::format("check the files{}, or take a part with --slice or --{}-slice",
+                    wanted.size() > 1 ? " and --class-axis" : "", spec_.role);
+    fail("{}: has {} value{}, but {} has {} row{}; {}", operand_->label, tensor.count(),
+         tensor.count() == 1 ? "" : "s", scores.name, rows, rows == 1 ? "" : "s",
+         remedy(scores, usual));
   }
   // Either side may be flattened, unless the labels look like too few lines or one-hot rows.
   const bool is_flattened =
@@ -163,12 +173,11 @@ Tensor RowFile::one_for_each_row(const ScoreShape& scores) const {
        !(own.back() == scores.classes && accuracy_labels::starts_with_bits(tensor)));
   if (tensor.count() != rows || (own != wanted && !is_flattened)) {
     const bool has_classes = scores.classes != kUnknownClasses;
-    fail(
-        "{}: its shape {} does not fit {}, which has {} rows{}; check --class-axis, or give "
-        "--{}-shape",
-        operand_->label, shape_text(tensor.shape), scores.name,
-        wanted.size() < 2 ? std::to_string(rows) : shape_text(scores.rows),
-        has_classes ? fmt::format(" of {} classes", scores.classes) : "", spec_.role);
+    fail("{}: its shape {} does not fit {}, which has {} rows{}; {}", operand_->label,
+         shape_text(tensor.shape), scores.name,
+         wanted.size() < 2 ? std::to_string(rows) : shape_text(scores.rows),
+         has_classes ? fmt::format(" of {} classes", scores.classes) : "",
+         remedy(scores, fmt::format("check --class-axis, or give --{}-shape", spec_.role)));
   }
   return reshaped(tensor, scores.rows);
 }

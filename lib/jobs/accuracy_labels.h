@@ -26,6 +26,7 @@ struct ScoreShape {
   int class_axis = 0;
   /// The number of rows before --slice.
   std::int64_t stored_rows = 0;
+  bool is_text = false;
 };
 
 class RowFile {
@@ -48,6 +49,8 @@ class RowFile {
   [[nodiscard]] NamedTensor fit_mask(const ScoreShape& scores) const;
 
  private:
+  /// The remedy when either file is text with one line too many; otherwise `usual`.
+  [[nodiscard]] std::string remedy(const ScoreShape& scores, const std::string& usual) const;
   [[nodiscard]] Tensor one_for_each_row(const ScoreShape& scores) const;
   [[nodiscard]] std::optional<Tensor> last_column(const ScoreShape& scores) const;
   [[nodiscard]] std::optional<Tensor> one_hot(const ScoreShape& scores) const;

@@ -2,6 +2,7 @@
 
 #include "lib/base/fail.h"
 #include "lib/jobs/accuracy_labels.h"
+#include "lib/jobs/index_column.h"
 
 namespace tensoreval {
 namespace accuracy_operands {
@@ -30,7 +31,8 @@ int class_axis_of(const AccuracyOptions& options, const std::string& name, int r
 }
 
 /// A raw file takes the dtype and shape that it lacks from its counterpart, if its size then fits.
-void borrow_description(ScoreFile& file, const ScoreFile& other, std::vector<std::string>& assumed) {
+void borrow_description(ScoreFile& file, const ScoreFile& other,
+                        std::vector<std::string>& assumed) {
   if (!file.is_raw() || (other.is_raw() && !other.options.dtype && !other.options.shape)) return;
   const Tensor model = as_stored(other.stored, other.options, other.role).tensor;
   const bool is_text = other.stored.described == Described::as_text;
@@ -72,18 +74,36 @@ class Opener {
     std::vector<ScoreFile> files;
     Operands operands;
     for (const OperandSpec* spec : specs) {
-      files.push_back(
-          {spec->role, only_tensor(open_stored(*spec, options_.common), spec->path, result_.skipped)});
+      files.push_back({spec->role, only_tensor(open_stored(*spec, options_.common), spec->path,
+                                               result_.skipped)});
       operands.add(files.back().stored);
     }
     for (std::size_t i = 0; i < files.size(); ++i) {
-      files[i].options = operands.options_for(files[i].stored, specs[i]->own, options_.common, false);
+      files[i].options =
+          operands.options_for(files[i].stored, specs[i]->own, options_.common, false);
+      drop_index_column(files[i]);
     }
     if (files.size() > 1) {
       borrow_description(files[0], files[1], result_.assumed);
       borrow_description(files[1], files[0], result_.assumed);
     }
     return files;
+  }
+
+  /// The text reader knows an index only by the empty cell above it. Options that speak of the
+  /// columns take the file as it is.
+  void drop_index_column(ScoreFile& file) {
+    Tensor& table = file.stored.tensor;
+    const OperandOptions& options = file.options;
+    if (file.stored.described != Described::as_text || options.shape || options.permute ||
+        options.slice.value_or(Slice()).size() > 1 || !starts_with_index_column(table) ||
+        options_.classes == table.shape[1]) {
+      return;
+    }
+    result_.skipped.push_back(
+        fmt::format("{}: the first column, an index (--classes {} reads it as scores)",
+                    *file.stored.path, table.shape[1]));
+    table = cropped(table, {{0, 1}, {table.shape[0], table.shape[1] - 1}});
   }
 
   /// The rows that a label file states, if it does.
@@ -121,9 +141,10 @@ class Opener {
     }
     if (!rows) fail("{}: raw scores do not say how long a row is; give --classes", flat.label);
     if (stated == 0 || count % stated != 0) {
-      fail("{}: its {} {} values do not divide among the {} labels of {}; check the files and "
-           "--dtype, or give --classes",
-           flat.label, count, flat.dtype_name, stated, options_.labels.path);
+      fail(
+          "{}: its {} {} values do not divide among the {} labels of {}; check the files and "
+          "--dtype, or give --classes",
+          flat.label, count, flat.dtype_name, stated, options_.labels.path);
     }
     return with_classes(*rows, count / stated, flat.label);
   }
@@ -137,9 +158,9 @@ class Opener {
 
     std::optional<Shape> rows = stated_rows(file, labels);
     if (!rows && counterpart) rows = Shape{counterpart->stored_rows};
-    const bool may_be_rows = options_.classes && is_float(operand.tensor.dtype) &&
-                             !(rows && element_count(*rows) == operand.tensor.count() &&
-                               rows->size() == 1);
+    const bool may_be_rows =
+        options_.classes && is_float(operand.tensor.dtype) &&
+        !(rows && element_count(*rows) == operand.tensor.count() && rows->size() == 1);
     if (!file.is_raw() && !may_be_rows) return operand;
     operand.tensor = reshaped(operand.tensor, shape_of_flat(operand, rows));
     result_.assumed.push_back(
@@ -147,7 +168,8 @@ class Opener {
     return operand;
   }
 
-  /// A vector is the scores of one row when there is one label, unless its file typed it as integers.
+  /// A vector is the scores of one row when there is one label, unless its file typed it as
+  /// integers.
   static bool is_one_row(const Operand& vector, const RowFile& labels) {
     const std::int64_t count = vector.tensor.count();
     if (vector.described != Described::as_text && is_integer(vector.tensor.dtype)) return false;
@@ -187,21 +209,24 @@ class Opener {
     }
     return {{{tensor, operand.label}, false},
             {operand.label, rows_shape(tensor.shape), classes, class_axis,
-             element_count(unsliced) / classes}};
+             element_count(unsliced) / classes, operand.described == Described::as_text}};
   }
 
-  ArrangedScores predicted_classes(const Operand& operand, std::int64_t stored_rows, bool is_baseline) {
+  ArrangedScores predicted_classes(const Operand& operand, std::int64_t stored_rows,
+                                   bool is_baseline) {
     const AccuracyRule& rule = options_.rule;
     const bool needs_scores = rule.loss || rule.binary_loss || rule.softmax.is_applied;
     if (rule.rank.k > 1 || (needs_scores && !is_baseline)) {
-      fail("{}: one value a row means predicted classes, but {} needs a score for every class; give "
-           "--classes if the file is flat scores",
-           operand.label, rule.rank.k > 1 ? fmt::format("top-{}", rule.rank.k) : "a loss");
+      fail(
+          "{}: one value a row means predicted classes, but {} needs a score for every class; give "
+          "--classes if the file is flat scores",
+          operand.label, rule.rank.k > 1 ? fmt::format("top-{}", rule.rank.k) : "a loss");
     }
     result_.assumed.push_back(operand.label + ": predicted classes, not scores");
     const Shape rows = {operand.tensor.count()};
     return {{{reshaped(operand.tensor, rows), operand.label}, true},
-            {operand.label, rows, options_.classes.value_or(kUnknownClasses), 1, stored_rows}};
+            {operand.label, rows, options_.classes.value_or(kUnknownClasses), 1, stored_rows,
+             operand.described == Described::as_text}};
   }
 
   void add_baseline(const ArrangedScores& baseline, ScoreShape& shape) {

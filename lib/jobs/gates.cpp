@@ -41,14 +41,22 @@ std::vector<Gate> overridden(std::vector<Gate> gates, const std::vector<Gate>& l
   return gates;
 }
 
-void require_computed(const std::vector<Gate>& gates, const std::vector<Metric>& computed) {
+void require_computed(const std::vector<Gate>& gates, const std::vector<Metric>& computed,
+                      const std::vector<OptionalMetrics>& optional) {
   for (const Gate& gate : gates) {
-    if (std::find(computed.begin(), computed.end(), gate.metric) != computed.end()) continue;
+    const auto is_among = [&](const std::vector<Metric>& metrics) {
+      return std::find(metrics.begin(), metrics.end(), gate.metric) != metrics.end();
+    };
+    if (is_among(computed)) continue;
     std::vector<std::string> names;
     names.reserve(computed.size());
     for (const Metric metric : computed) names.emplace_back(name_of(metric));
-    fail("--{} {}: this run does not compute that metric; it has {}",
-         gate.is_minimum ? "min" : "max", name_of(gate.metric), join(names, ", "));
+    std::string remedy = "it has " + join(names, ", ");
+    for (const OptionalMetrics& group : optional) {
+      if (is_among(group.metrics)) remedy = fmt::format("add {}", group.option);
+    }
+    fail("--{} {}: this run does not compute that metric; {}", gate.is_minimum ? "min" : "max",
+         name_of(gate.metric), remedy);
   }
 }
 

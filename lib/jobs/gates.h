@@ -18,9 +18,16 @@ void declare_gate_options(OptionTable& table, std::vector<Gate>& gates);
 /// Each later gate replaces the earlier ones on the same side of the same metric.
 std::vector<Gate> overridden(std::vector<Gate> gates, const std::vector<Gate>& later);
 
-/// Throws an Error that lists `computed` when a gate names another metric. Call it before the
-/// pass, so that a typing slip costs no time.
-void require_computed(const std::vector<Gate>& gates, const std::vector<Metric>& computed);
+/// Metrics that a command computes only with an option.
+struct OptionalMetrics {
+  std::string_view option;
+  std::vector<Metric> metrics;
+};
+
+/// Throws an Error when a gate names a metric that is not `computed`, with the option that adds it
+/// or else the list. Call it before the pass, so that a typing slip costs no time.
+void require_computed(const std::vector<Gate>& gates, const std::vector<Metric>& computed,
+                      const std::vector<OptionalMetrics>& optional = {});
 
 /// NaN fails a gate, and so does a metric that is not set.
 std::vector<Check> check_gates(const std::vector<Gate>& gates, const Metrics& metrics);

@@ -51,7 +51,7 @@ void require_measurable(const Operand& golden, const Shape& nchw, bool ssim) {
   if (ssim && std::min(nchw[2], nchw[3]) < kSsimWindow) {
     fail(
         "{}: an image {} wide and {} high is smaller than the SSIM window of {} x {}; check "
-        "--shape and --layout, or leave out --ssim",
+        "--shape, --layout and --roi, or leave out --ssim",
         golden.label, nchw[3], nchw[2], kSsimWindow, kSsimWindow);
   }
 }

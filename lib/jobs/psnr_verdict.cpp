@@ -111,17 +111,9 @@ void require_psnr_gates(const std::vector<Gate>& gates, bool has_threshold, bool
   for (const Metrics::Entry& entry : PsnrSummary().metrics(ssim)) computed.push_back(entry.metric);
   if (has_threshold)
     computed.insert(computed.end(), {Metric::violation_rate, Metric::success_rate});
-  for (const Gate& gate : gates) {
-    const auto require = [&gate](bool is_there, std::string_view option) {
-      if (is_there) return;
-      fail("--{} {}: this run does not compute that metric; add {}",
-           gate.is_minimum ? "min" : "max", name_of(gate.metric), option);
-    };
-    if (psnr_verdict::is_rate(gate.metric)) require(has_threshold, "--threshold DB");
-    if (gate.metric == Metric::ssim_mean || gate.metric == Metric::ssim_min)
-      require(ssim, "--ssim");
-  }
-  require_computed(gates, computed);
+  require_computed(gates, computed,
+                   {{"--threshold DB", {Metric::violation_rate, Metric::success_rate}},
+                    {"--ssim", {Metric::ssim_mean, Metric::ssim_min}}});
 }
 
 Result judge_psnr(const PsnrState& state, const PsnrOptions& options, const Run& run) {

@@ -75,8 +75,8 @@ void LabelReader::refuse(double stored, const std::string& row) const {
   const std::string& name = labels_.values.name;
   if (labels_.is_one_hot && std::isnan(stored)) {
     fail(
-        "{}: {} is not one-hot (a single 1 among zeros); check that SCORES comes first, or leave "
-        "the row out with --mask",
+        "{}: {} is not one-hot (a single 1 among zeros); check that SCORES comes first, flatten a "
+        "map of predicted classes with --shape -1, or leave the row out with --mask",
         name, row);
   }
   if (!std::isfinite(stored) || stored != std::floor(stored)) {

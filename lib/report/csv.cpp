@@ -1,4 +1,6 @@
 // A row per tensor, image or class, with every digit of every metric.
+#include <algorithm>
+
 #include "lib/base/parse.h"
 #include "lib/report/forms.h"
 #include "lib/report/selection.h"
@@ -36,15 +38,35 @@ std::string metric_cells(const std::vector<Metric>& columns, const Metrics& metr
   return cells;
 }
 
+/// The rows of `stats --per-image`: each image, and then its channels.
+void write_images(const Item& item, const std::vector<Metric>& columns, Sink& out) {
+  const auto write_row = [&](std::size_t image, const std::string& channel,
+                             const Metrics& metrics) {
+    out.write(text_cell(item.name) + ",,,," + std::to_string(image) + ',' + channel +
+              metric_cells(columns, metrics) + ",\n");
+  };
+  for (std::size_t image = 0; image < item.images.size(); ++image) {
+    const ImageStatistics& statistics = item.images[image];
+    write_row(image, "all", statistics.metrics);
+    for (std::size_t channel = 0; channel < statistics.channels.size(); ++channel) {
+      write_row(image, std::to_string(channel), statistics.channels[channel]);
+    }
+  }
+}
+
 void write_items(const Result& result, Sink& out) {
   const std::vector<Metric> columns = metrics_among(result.items);
-  write_header("name,status,shape,dtype", columns, ",finding", out);
+  const bool has_images = std::any_of(result.items.begin(), result.items.end(),
+                                      [](const Item& item) { return !item.images.empty(); });
+  write_header(has_images ? "name,status,shape,dtype,image,channel" : "name,status,shape,dtype",
+               columns, ",finding", out);
   for (const Item& item : result.items) {
     out.write(join({text_cell(item.name), std::string(name_of(item.status)),
                     text_cell(shape_text(item.shape)), text_cell(item.dtype)},
                    ","));
-    out.write(metric_cells(columns, item.metrics) + ',' +
+    out.write((has_images ? ",all,all" : "") + metric_cells(columns, item.metrics) + ',' +
               (item.findings.empty() ? "" : item.findings.front().kind) + '\n');
+    write_images(item, columns, out);
   }
 }
 

@@ -128,7 +128,9 @@ std::string drawing_block(const Draw& draw) {
 }
 
 std::string evidence_block(const Result& result, const Item& item) {
-  std::string block = checks_block(item.checks) + metrics_block(key_metrics(item.metrics));
+  // An image's only check is its threshold, which the line above it has told.
+  std::string block = subject_of(result) == Subject::images ? "" : checks_block(item.checks);
+  block += metrics_block(key_metrics(item.metrics));
   const std::string tolerance = tolerance_text(item);
   if (!tolerance.empty()) block += fmt::format("Tolerance: {}\n\n", escaped(tolerance));
   for (const Table& table : detail_tables(item, kTableRows)) block += table_block(table);
@@ -175,7 +177,10 @@ std::vector<std::string> blocks_of(const Result& result) {
   if (const Item* culprit = culprit_of(result)) blocks.push_back(cause_block(result, *culprit));
   for (const Item* item : further_causes(result, kDetailedItems / 2))
     blocks.push_back(cause_block(result, *item));
-  blocks.push_back(checks_block(result.checks) + metrics_block(key_metrics(result.metrics)));
+  // The totals of one tensor would repeat its own statistics.
+  if (!is_lone(result) || subject_of(result) != Subject::statistics) {
+    blocks.push_back(checks_block(result.checks) + metrics_block(key_metrics(result.metrics)));
+  }
   if (is_lone(result)) {
     blocks.push_back(evidence_block(result, result.items.front()));
   } else if (!result.items.empty()) {

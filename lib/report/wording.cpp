@@ -99,11 +99,15 @@ std::string images_headline(const Result& result) {
     text = fmt::format("{}{}; {}",
                        share_phrase(violations, images, "image", "falls short", "fall short"),
                        threshold.empty() ? "" : " of " + threshold, text);
-  } else if (!threshold.empty() && identical < images) {
+  } else if (!threshold.empty() && identical < images && culprit_of(result) == nullptr) {
     text = fmt::format("{} {}; {}", share_phrase(images, images, "image", "reaches", "reach"),
                        threshold, text);
   }
-  return text + uncompared_phrase(result);
+  text += uncompared_phrase(result);
+  // A failure must not open with the gates that hold.
+  const bool do_gates_hold = std::all_of(result.checks.begin(), result.checks.end(),
+                                         [](const Check& check) { return check.held; });
+  return result.pass == false && do_gates_hold ? text : with_gates(result.checks, text);
 }
 
 std::string written_headline(const Result& result) {
@@ -160,7 +164,7 @@ Phrase verdict_of(const Result& result) {
 std::string headline_of(const Result& result) {
   switch (subject_of(result)) {
     case Subject::scores: return with_gates(result.checks, scores_headline(result));
-    case Subject::images: return with_gates(result.checks, images_headline(result));
+    case Subject::images: return images_headline(result);
     case Subject::written: return written_headline(result);
     default: return is_lone(result) ? outcome_of(result.items.front()) : set_headline(result);
   }

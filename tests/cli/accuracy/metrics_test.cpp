@@ -22,8 +22,8 @@ TEST_CASE("a row with a NaN is wrong, and its loss passes no gate") {
   check_metrics(folder, "accuracy s.npy l.txt --per-class",
                 {{"top1", 0}, {"top5", 0}, {"nan_rows", 2}, {"macro_accuracy", 0}});
   for (const std::string metric : {"cross_entropy", "perplexity", "ece", "binary_cross_entropy"}) {
-    CHECK(folder.run("accuracy s.npy l.txt --loss --binary-loss --max " + metric + "=inf").exit_code ==
-          1);
+    CHECK(folder.run("accuracy s.npy l.txt --loss --binary-loss --max " + metric + "=inf")
+              .exit_code == 1);
   }
 }
 
@@ -119,8 +119,9 @@ TEST_CASE("options that cannot be met are refused") {
   const Scratch folder;
   write_five_rows(folder);
   folder.write_npy("four.npy", DType::f32, {5, 4}, std::vector<double>(20));
-  check_refusals(folder, {{"s.npy l.txt --max ece=1", "does not compute"},
-                          {"s.npy l.txt --max broken=0", "does not compute"},
+  check_refusals(folder, {{"s.npy l.txt --max ece=1", "add --loss"},
+                          {"s.npy l.txt --max broken=0", "add --baseline"},
+                          {"s.npy l.txt --min macro_f1=1", "add --per-class"},
                           {"s.npy l.txt -k 0", "1 or more"},
                           {"s.npy l.txt --ties random", "neither first nor last"},
                           {"s.npy l.txt --loss --temperature 0", "above 0"},
@@ -133,6 +134,14 @@ TEST_CASE("options that cannot be met are refused") {
                           {"l.txt l.txt --loss", "predicted classes"},
                           {"l.txt l.txt --min top5=1", "does not compute"}});
   CHECK_FALSE(folder.exists("final_accuracy"));
+}
+
+TEST_CASE("a bound that looks like a fraction is said to be a percentage") {
+  const Scratch folder;
+  write_five_rows(folder);
+  CHECK(result_of(folder, "accuracy s.npy l.txt --min top1=0.76")["assumed"][0] ==
+        "--min top1=0.76 means 0.76%; for 76%, write top1=76");
+  CHECK(result_of(folder, "accuracy s.npy l.txt --min top1=50 --min rows=1")["assumed"].empty());
 }
 
 }  // namespace tensoreval::testing

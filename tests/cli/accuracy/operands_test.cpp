@@ -85,10 +85,13 @@ TEST_CASE("rows are left out before the offset is added") {
   folder.write("void.txt", "1\n0\n3\n2\n3\n");
   folder.write("m.txt", "1\n0\n1\n1\n1\n");
   folder.write("m.csv", "is_test\nTrue\nFalse\nTrue\nTrue\nTrue\n");
+  folder.write("series.csv", ",0\n0,True\n1,False\n2,True\n3,True\n4,True\n");
+  folder.write("bare.csv", "0\nTrue\nFalse\nTrue\nTrue\nTrue\n");
   folder.write_raw("m.bin", DType::u8, {1, 0, 1, 1, 1});
   folder.write_npy("m.npy", DType::boolean, {5}, {1, 0, 1, 1, 1});
   for (const std::string how :
-       {"--ignore-label 0", "--mask m.txt", "--mask m.csv", "--mask m.bin", "--mask m.npy"}) {
+       {"--ignore-label 0", "--mask m.txt", "--mask m.csv", "--mask series.csv", "--mask bare.csv",
+        "--mask m.bin", "--mask m.npy"}) {
     check_metrics(folder, "accuracy s.npy void.txt --label-offset -1 " + how,
                   {{"accuracy", 50}, {"rows", 4}});
   }
@@ -137,12 +140,55 @@ TEST_CASE("scores of any shape become rows and classes") {
                           {"chances.txt l.txt", "holds 0.1"}});
 }
 
+TEST_CASE("an index column in front of text scores is not a class") {
+  const Scratch folder;
+  write_five_rows(folder);
+  const std::string rows = "0,.5,.1,0\n1,0,.4,.1\n2,.1,.2,.6\n3,0,.2,.3\n4,0,.5,.4\n";
+  for (const std::string header : {"", "id,a,b,c\n", "a,b,c\n"}) {
+    folder.write("s.csv", header + rows);
+    check_metrics(folder, "accuracy s.csv l.txt", {{"accuracy", 60}});
+    check_metrics(folder, "accuracy s.npy l.txt --baseline s.csv", {{"baseline_accuracy", 60}});
+    check_metrics(folder, "accuracy s.csv l.txt --slice :,1:", {{"accuracy", 60}});
+    check_metrics(folder, "accuracy s.csv l.txt --classes 4", {{"accuracy", 0}});
+  }
+  CHECK(contains(result_of(folder, "accuracy s.csv l.txt")["skipped"].dump(), "an index"));
+
+  std::string shuffled;
+  std::string predicted;
+  std::string repeated;
+  for (int row = 0; row < 20; ++row) {
+    shuffled += std::to_string(row * 7 % 20) + ",.25,.75\n";
+    predicted += std::to_string(row + 1) + " 1\n";
+    repeated += "0,.75,.25\n";
+  }
+  folder.write_npy("ones.npy", DType::u8, {20}, std::vector<double>(20, 1));
+  for (const std::string& text : {shuffled, predicted, repeated}) {
+    INFO(text);
+    folder.write("s.csv", text);
+    check_metrics(folder, "accuracy s.csv ones.npy", {{"accuracy", 100}});
+  }
+}
+
+TEST_CASE("pandas' header above whole numbers is named as the likely cause") {
+  const Scratch folder;
+  write_five_rows(folder);
+  folder.write("series.csv", "0\n0\n1\n2\n1\n2\n");
+  folder.write("hot.csv", "0,1,2\n1,0,0\n0,1,0\n0,0,1\n0,1,0\n0,0,1\n");
+  check_refusals(folder, {{"s.npy series.csv", "--labels-header yes"},
+                          {"s.npy hot.csv", "--labels-header yes"},
+                          {"series.csv l.txt", "--scores-header yes"},
+                          {"hot.csv l.txt", "--scores-header yes"}});
+  check_metrics(folder, "accuracy s.npy hot.csv --labels-header yes", {{"accuracy", 60}});
+  check_metrics(folder, "accuracy series.csv l.txt --scores-header yes", {{"accuracy", 100}});
+}
+
 TEST_CASE("class names of every form name the same classes") {
   const Scratch folder;
   write_five_rows(folder);
   for (const char* text :
        {"ant\nbee, wasp\ncat", "name\r\nant\r\n\"bee, wasp\"\r\ncat\r\n\r\n",
-        "0 ant\n1 bee, wasp\n2 cat\n", "id,name\n2,cat\n1,\"bee, wasp\"\n0,ant\n",
+        "0\nant\n\"bee, wasp\"\ncat\n", "0 ant\n1 bee, wasp\n2 cat\n",
+        "id,name\n2,cat\n1,\"bee, wasp\"\n0,ant\n",
         "name;id;note\nant;0;x\nbee, wasp;1;y\ncat;2;z\n", "1: ant\n2: bee, wasp\n3: cat\n",
         "n02219486 ant\nn02206856 bee, wasp\nn02123045 cat\n",
         "{0: 'ant',\n 1: 'bee, wasp',\n 2: 'cat'}\n", R"(["ant", "bee, wasp", "cat"])",

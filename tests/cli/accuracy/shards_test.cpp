@@ -49,5 +49,13 @@ TEST_CASE("merge finds a label offset while the operands are there") {
   CHECK(result_of(folder, merge)["findings"].empty());
 }
 
+TEST_CASE("a shard warns that result files are for merge to write") {
+  const Scratch folder;
+  write_five_rows(folder);
+  const Outcome outcome = folder.run("accuracy s.npy l.txt --shard 0/2 --partial p --append-run");
+  CHECK(outcome.exit_code == 0);
+  CHECK(contains(outcome.err, "give --append-run to merge"));
+}
+
 }  // namespace accuracy_shards
 }  // namespace tensoreval::testing

@@ -42,6 +42,14 @@ TEST_CASE("An image with a NaN or infinity always fails") {
   }
 }
 
+TEST_CASE("A failure's first line does not open with what held") {
+  const Scratch folder;
+  for (const char* name : {"g/a.npy", "g/b.npy"}) write_flat_images(folder, name, {100});
+  write_flat_images(folder, "t/a.npy", {101});
+  CHECK(folder.run("psnr g t --threshold 30 --min psnr_mean=30 -q").out ==
+        "FAIL  PSNR 48.13 dB (1 missing)\n");
+}
+
 TEST_CASE("The threshold comes from psnr.txt, however it was saved") {
   const Scratch folder;
   write_good_and_bad_image(folder);

@@ -142,5 +142,16 @@ TEST_CASE("RPP's reference statistics come out of its JPEGs and its padded buffe
   }
 }
 
+TEST_CASE("the CSV of stats --per-image has a row for each image and channel") {
+  const Scratch scratch;
+  scratch.write_npy("x.npy", DType::u8, {2, 1, 1, 2}, {1, 3, 5, 7});
+  REQUIRE(scratch.run("stats x.npy --layout nchw --per-image --report x.csv").exit_code == 0);
+  const std::string csv = scratch.read("x.csv");
+  CHECK(csv.starts_with("name,status,shape,dtype,image,channel,elements,"));
+  CHECK(contains(csv, ",u8,all,all,4,0,0,0,16,1,7,4,"));
+  CHECK(contains(csv, "\nx,,,,0,all,2,0,0,0,4,1,3,2,1,\n"));
+  CHECK(csv.ends_with("\nx,,,,1,0,2,0,0,0,12,5,7,6,1,\n"));
+}
+
 }  // namespace
 }  // namespace tensoreval::testing
