@@ -90,7 +90,7 @@ Line plainest_line(const Pairs& pairs, const LineForm& form, Line line,
                    const Circumstances& known) {
   const double squares = squares_left(pairs, line) * line.factor * line.factor;
   const double spare = squares * std::clamp(9.0 / pairs.size(), 0.02, 0.3);
-  const double rounding = known.test_dtype == DType::f64 ? 1e-13 : 1.2e-7;
+  const double rounding = known.rounding();
   if (form.scales) {
     const double slack = std::sqrt(spare / (form.offsets ? pairs.scatter : pairs.energy));
     line.factor = plainest_number(line.factor, slack + rounding * std::abs(line.factor), true);

@@ -127,10 +127,14 @@ std::string amounts_phrase(std::vector<double> amounts) {
   const auto [least, most] = std::minmax_element(amounts.begin(), amounts.end());
   const double dust = 1e-4 * std::max(std::abs(*least), std::abs(*most));
   for (double& amount : amounts) amount = std::abs(amount) < dust ? 0 : amount;
-  if (amounts.size() > 4) return fmt::format("(from {:.3g} to {:.3g})", *least, *most);
+  // Amounts that lie close together need more digits to be told apart.
+  int digits = 3;
+  for (double gap = 100 * dust; digits < 9 && *most - *least < gap; gap /= 10) ++digits;
+  if (amounts.size() > 4)
+    return fmt::format("(from {0:.{2}g} to {1:.{2}g})", *least, *most, digits);
   std::string phrase;
   for (const double amount : amounts)
-    phrase += fmt::format("{}{:.3g}", phrase.empty() ? "" : ", ", amount);
+    phrase += fmt::format("{}{:.{}g}", phrase.empty() ? "" : ", ", amount, digits);
   return "(" + phrase + ")";
 }
 

@@ -68,6 +68,9 @@ struct Circumstances {
   bool is_as_compared = true;
   /// No relation that leaves more than this is of any use.
   double most_left = 0;
+
+  /// The relative error that computing TEST, or a constant in it, brings in any case.
+  [[nodiscard]] double rounding() const { return test_dtype == DType::f64 ? 1e-13 : 1.2e-7; }
 };
 
 /// Each adds the relations of its kind that fit.

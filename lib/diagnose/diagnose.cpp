@@ -19,6 +19,11 @@ bool leaves_nonfinite(const DiffState& state, const std::optional<Explanation>& 
                           (state.test_nan > state.golden_nan || state.test_inf > state.golden_inf));
 }
 
+/// Whether every NaN and infinity of either side is the other's too, and the NaNs still mismatch.
+bool only_shares_nan(const DiffState& state, const Survey& found) {
+  return !found.first_nonfinite && state.nonfinite_mismatches == state.test_nan;
+}
+
 /// The axis of a `localized` finding, if the map does not run over it.
 std::optional<int> axis_off_the_map(const Finding& finding, const MapGrid& grid) {
   if (finding.fields[0].first != "axis") return std::nullopt;
@@ -57,6 +62,8 @@ void add_places(Engine& engine, const Suspect& suspect,
       // Mere rounding is never the reason for a NaN, but a shift or a transposition may be.
       const bool leads = into.findings.empty() || into.findings[0].kind == "rounded";
       into.findings.insert(leads ? into.findings.begin() : into.findings.end(), std::move(*first));
+    } else if (seeks_nonfinite && !suspect.rule.equal_nan && only_shares_nan(state, found)) {
+      into.notes.emplace_back("both have NaN in the same places; --equal-nan lets them match");
     }
     if (map_side > 0 && is_cheap && !localized.empty()) {
       if (const auto axis = axis_off_the_map(localized[0], found.grid)) found = survey_for(axis);

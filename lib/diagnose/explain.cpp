@@ -140,7 +140,8 @@ class Search {
           arrangement->log_choices + 3 * std::log2(std::max(cost / 2.1, 1.0));
       if (!relation.is_vetted && !is_beyond_chance(*pairs, relation, log_choices)) continue;
       // Below the floor, fits differ only by their arithmetic.
-      const double score = std::max(relation.left, 5e-7 * std::min(before_, 10.0)) * cost;
+      const double floor = std::max(5e-7 * std::min(before_, 10.0), known.rounding());
+      const double score = std::max(relation.left, floor) * cost;
       found_.push_back({finalist.reading, arrangement, pairs, std::move(relation), score});
     }
   }

@@ -47,9 +47,9 @@ Screen::Screen(const Sample& sample, const std::vector<double>& compared, Layout
   const auto take = [&](int point) {
     if (is_taken[point]) return;
     is_taken[point] = true;
-    // Twice what the rule of evidence allows, since noise is not spread evenly.
+    // Thrice what the rule of evidence allows, since noise is not spread evenly.
     const double allowance =
-        2 * std::min(std::max(errors[point], mean_error) / (kCut * kCut),
+        3 * std::min(std::max(errors[point], mean_error) / (kCut * kCut),
                      std::max(deviations[point], mean_deviation) * kMostOfScatter * kMostOfScatter);
     probes_.push_back({point, sample.golden[point], allowance});
     rounding_ += 1e-14 * deviations[point];

@@ -126,11 +126,12 @@ void offer_divisions(Screen& screen, const Frame& frame) {
   }
 }
 
-/// TEST may declare the axes that GOLDEN has joined.
+/// TEST may declare the axes that GOLDEN has joined, or have lent its shape to a raw GOLDEN.
 void offer_declared_orders(Screen& screen, const Frame& frame) {
   constexpr std::size_t kMostAxes = 5;
   const Shape& declared = frame.source->tensor().shape;
-  if (declared.size() > kMostAxes || declared.size() <= frame.points->shape.size()) return;
+  const Shape& shape = frame.points->shape;
+  if (declared.size() > kMostAxes || (declared.size() <= shape.size() && declared != shape)) return;
   Shape axes(declared.size());
   std::iota(axes.begin(), axes.end(), 0);
   while (std::next_permutation(axes.begin(), axes.end())) {

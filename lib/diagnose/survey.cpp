@@ -94,11 +94,16 @@ void keep_earlier(std::optional<std::int64_t>& first, std::optional<std::int64_t
   if (other && (!first || *other < *first)) first = other;
 }
 
-std::optional<std::int64_t> first_marked_in_test(const float* marks, const Values& test,
-                                                 const Box& box, const Shape& shape) {
+std::optional<std::int64_t> first_marked_in_test(const float* marks, const Values& golden,
+                                                 const Values& test, const Box& box,
+                                                 const Shape& shape) {
   const std::int64_t count = box.count();
   for (std::int64_t i = 0; i < count; ++i) {
-    if (marks[i] != 0 && !std::isfinite(value_at(test, i))) return ravel(box.index_of(i), shape);
+    if (marks[i] == 0) continue;
+    const double value = value_at(test, i);
+    if (std::isinf(value) || (std::isnan(value) && !std::isnan(value_at(golden, i)))) {
+      return ravel(box.index_of(i), shape);
+    }
   }
   return std::nullopt;
 }
@@ -157,7 +162,7 @@ Survey survey(Engine& engine, const TensorPair& pair, const DiffState& maxima, b
     add_marginals(errors + count, box, into, into.goldens);
     if (all_finite || into.nonfinite.along.empty()) return;
     cpu::mark_nonfinite(golden, test, count, equal_nan, errors);
-    keep_earlier(into.first_nonfinite, first_marked_in_test(errors, test, box, shape));
+    keep_earlier(into.first_nonfinite, first_marked_in_test(errors, golden, test, box, shape));
     add_marginals(errors, box, into, into.nonfinite);
   };
   return fold_chunks(engine, pair, empty, sums * std::int64_t{sizeof(double)}, add);

@@ -45,7 +45,7 @@ struct Survey {
   Marginals errors;     ///< Of the scaled d^2.
   Marginals goldens;    ///< Of the scaled g^2, without cells.
   Marginals nonfinite;  ///< Of the mismatches with a NaN or an infinity; empty if there are none.
-  /// The flat index of the first of those at which TEST is not finite.
+  /// The flat index of the first of those at which TEST has one that GOLDEN lacks.
   std::optional<std::int64_t> first_nonfinite;
   /// How many scaled d^2 have each exponent field of an f32, among every `size_step`-th element.
   std::array<std::int64_t, 256> sizes{};

@@ -16,18 +16,29 @@ namespace {
 /// Sparse data ends in a few zeros by chance, so a shorter tail must hold nearly all of the error.
 constexpr std::int64_t kTellingTail = 16;
 
-/// The flat index from which all elements have the bits of the last, looking back no further than
+/// Where the zeros of either sign begin in which the elements from `first` to `last` end.
+std::int64_t start_of_zeros(const TensorReader& reader, std::int64_t first, std::int64_t last) {
+  const std::vector<double> values = reader.reals_flat(first, last - first + 1);
+  const auto other =
+      std::find_if(values.rbegin(), values.rend(), [](double value) { return value != 0; });
+  return first + (values.rend() - other);
+}
+
+/// The flat index from which all elements equal the last, looking back no further than
 /// `limit`. The search widens as it goes, so that it costs next to nothing where there is no tail.
 std::int64_t start_of_tail(Engine& engine, const Tensor& tensor, std::int64_t limit) {
   constexpr std::int64_t kLongestBlock = 1 << 16;
   constexpr std::int64_t kMostBlocks = 256;
   const TensorReader reader(tensor);
   const std::int64_t size = size_of(tensor.dtype);
+  const bool ends_in_zero =
+      is_float(tensor.dtype) && reader.reals_flat(tensor.count() - 1, 1).front() == 0;
   // A block reaches one element into the known tail, and is constant if it equals itself moved on.
   const auto start_within = [&](std::int64_t first, std::int64_t last) {
     std::byte* const bytes = engine.backend().buffer(0, (last - first + 1) * size);
     reader.read_flat(first, last - first + 1, bytes);
     if (std::memcmp(bytes, bytes + size, (last - first) * size) == 0) return first;
+    if (ends_in_zero) return start_of_zeros(reader, first, last);
     const std::byte* element = bytes + (last - first) * size;
     while (std::memcmp(element - size, element, size) == 0) element -= size;
     return first + (element - bytes) / size;
@@ -74,7 +85,8 @@ std::optional<Finding> find_unwritten(Engine& engine, const Suspect& suspect) {
   const std::int64_t count = pair.golden.count();
   const std::int64_t from = start_of_tail(engine, pair.test, 0);
   if (count - from < 2 || start_of_tail(engine, pair.golden, from) == from) return std::nullopt;
-  const Number value = TensorReader(pair.test).at(unravel(from, pair.test.shape));
+  Number value = TensorReader(pair.test).at(unravel(from, pair.test.shape));
+  if (!value.is_integer() && value.real() == 0) value = Number(0.0);  // Not -0.
   const double share = share_of_tail(engine, suspect, from, value.real());
   const bool is_short = from > 0 && count - from < kTellingTail;
   if (!(share >= (is_short ? 0.99 : kMostOfTheError))) return std::nullopt;

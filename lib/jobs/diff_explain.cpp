@@ -1,5 +1,7 @@
 #include "lib/jobs/diff_explain.h"
 
+#include <fmt/core.h>
+
 #include <cmath>
 #include <utility>
 
@@ -70,6 +72,22 @@ void add_preview(const Pair& pair, const Item& item, Pictures& pictures) {
   pictures.preview = preview_images(images, 255, kPreviewSide);
 }
 
+/// A raw file whose size fits no reading of its counterpart is flat, which alone says little.
+void note_unfitting_size(const Pair& pair, Item& item) {
+  const auto is_flat_raw = [](const Operand& side) {
+    return side.described == Described::not_at_all && side.stored.rank() == 1;
+  };
+  if (pair.golden->tensor.count() == pair.test->tensor.count()) return;
+  if (is_flat_raw(*pair.golden) == is_flat_raw(*pair.test)) return;
+  const bool is_test = is_flat_raw(*pair.test);
+  const Tensor& raw = is_test ? pair.test->stored : pair.golden->stored;
+  item.notes.push_back(fmt::format(
+      "{0}'s {1} bytes of {2} do not fit the other's shape; if it is of another type, give "
+      "--{3}-dtype, and if it is padded, --{3}-shape with --{3}-offset or --{3}-strides",
+      is_test ? "TEST" : "GOLDEN", raw.byte_count(), name_of(raw.dtype),
+      is_test ? "test" : "golden"));
+}
+
 bool wants_search(const Item& item, const DiffChecks& checks) {
   return !checks.no_explain &&
          (item.status == Status::fail || item.status == Status::shape_mismatch);
@@ -136,6 +154,7 @@ void explain_pair(const Run& run, const DiffTask& task, const DiffTotals& totals
     item.findings.insert(item.findings.begin(), diagnosis.findings.begin(),
                          diagnosis.findings.end());
     pictures = std::move(diagnosis.pictures);
+    if (item.findings.empty() && !pair.comparable) note_unfitting_size(pair, item);
   }
   if (run.pictures == PictureNeed::none || !pair.comparable) return;
   if (run.pictures == PictureNeed::report) {

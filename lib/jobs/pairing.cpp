@@ -106,8 +106,10 @@ void Pairing::pair_lone(const PairingOptions& options) {
         return &contents.tensors[index];
       }
     }
+    const std::optional<std::string> alike =
+        nearest_name(describe(other.tensors.front()).name, names);
     fail("{0}: it holds {1} tensors, but the other operand is one; name one, as in {0}:{2}", path,
-         chosen.size(), names[chosen.front()]);
+         chosen.size(), alike.value_or(names[chosen.front()]));
   };
   Entry entry = {.golden = member(golden_, options.golden_path, test_),
                  .test = member(test_, options.test_path, golden_)};

@@ -174,7 +174,11 @@ std::vector<Partial> read_partials(const std::vector<std::string>& paths) {
     fail("{}: {}; {}", unknown.front(), kNotAPartial,
          absent.empty() ? "leave it out" : fmt::format("run {} again", absent));
   }
-  if (!absent.empty()) fail("the partial of {0} is missing; run {0} again", absent);
+  if (!absent.empty()) {
+    const bool is_one = std::count(found.begin(), found.end(), nullptr) == 1;
+    fail("the partial{1} of {0} {2} missing; run {0} again", absent, is_one ? "" : "s",
+         is_one ? "is" : "are");
+  }
 
   std::vector<Partial> ordered(found.size());
   for (auto& part : parts) ordered[part.second.shard.index] = std::move(part.second);

@@ -58,6 +58,8 @@ void narrow_to_image(Suspect& suspect, Engine& engine, std::int64_t image, std::
 }
 
 Diagnosis diagnose_image(Engine& engine, Suspect suspect, bool is_comparable) {
+  // A NaN on both sides is no difference to explain, and the verdict has its own note on it.
+  suspect.rule.equal_nan = true;
   DiffTotals totals;
   if (is_comparable) {
     totals = compare_tensors(engine, suspect.pair.golden, suspect.pair.test, {suspect.rule, 1});

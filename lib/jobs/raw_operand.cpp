@@ -29,9 +29,9 @@ Shape shape_of_bytes(std::int64_t bytes, const OperandOptions& options, const st
   }
   const std::string held =
       fmt::format("its {} bytes{}", bytes, options.offset ? " from there on" : "");
-  const std::string remedy = options.dtype && options.shape
+  const std::string remedy = options.dtype
                                  ? "check --dtype and --shape"
-                                 : "give " + option_names(options.dtype ? "shape" : "dtype", role);
+                                 : "check --shape, or give " + option_names("dtype", role);
   if (!options.shape) {
     fail("{} are not a whole number of {} values; give {}", held, name_of(dtype),
          option_names("dtype", role));

@@ -34,7 +34,7 @@ bool starts_like_number(std::string_view cell) {
   if (first == kNowhere) return false;
   if (cell[first] >= '0' && cell[first] <= '9') return true;
   const std::string_view word = cell.substr(first);
-  return to_real(word.substr(0, word.find_first_of(",; \t\"])"))).has_value();
+  return to_real(word.substr(0, word.find_first_of(",; \t\"]()"))).has_value();
 }
 
 bool has_control_character(std::string_view line) {
@@ -130,9 +130,9 @@ std::optional<std::size_t> name_end(std::string_view line) {
 }
 
 bool is_placeholder(std::string_view cell) {
-  constexpr std::array<std::string_view, 16> kPlaceholders = {
-      "n/a", "na",      "n.a.", "<na>", "null", "none", "nil",  "nat",
-      "?",   "missing", "-",    "--",   ".",    "\\n",  "true", "false"};
+  constexpr std::array<std::string_view, 19> kPlaceholders = {
+      "n/a", "na", "n.a.", "<na>", "null", "none",  "nil",  "nat",    "?",      "missing",
+      "-",   "--", ".",    "\\n",  "true", "false", "nanq", "\u221E", "-\u221E"};
   return is_spreadsheet_error(cell) || std::find(kPlaceholders.begin(), kPlaceholders.end(),
                                                  lower_case(cell)) != kPlaceholders.end();
 }

@@ -89,6 +89,33 @@ TEST_CASE("A permutation is named whatever shape TEST declares") {
   });
 }
 
+TEST_CASE("A permutation is named where a raw GOLDEN has taken TEST's shape") {
+  const Scratch scratch;
+  scratch.write("golden.bin", maps().raw());
+  scratch.write("test.npy", as_nhwc(maps()).npy());
+  const Json tensor = scratch.run("diff golden.bin test.npy --json").json()["tensors"][0];
+  CHECK(finding_of(tensor, "permuted")["fix"] ==
+        Json{"--test-permute", "0,3,1,2", "--golden-shape", "2,3,12,16"});
+}
+
+TEST_CASE("A NaN that both sides have is not the one named, and --equal-nan is offered") {
+  const Scratch scratch;
+  scratch.write("one.npy", Array{{4}, {1, NAN, 3, 4}}.npy());
+  scratch.write("two.npy", Array{{4}, {1, NAN, 3, NAN}}.npy());
+  const Json tensor = scratch.run("diff one.npy two.npy --json").json()["tensors"][0];
+  CHECK(finding_of(tensor, "nonfinite")["index"] == Json::array({3}));
+  CHECK(contains(scratch.run("diff two.npy two.npy").out, "--equal-nan"));
+}
+
+TEST_CASE("A raw file of the wrong size is told of the flags that may mend it") {
+  const Scratch scratch;
+  scratch.write("full.npy", maps().npy());
+  scratch.write("half.bin", maps().raw(DType::f16));
+  scratch.write("cut.bin", maps().raw().substr(0, 4000));
+  CHECK(contains(scratch.run("diff half.bin full.npy").out, "--golden-dtype"));
+  CHECK(contains(scratch.run("diff full.npy cut.bin").out, "TEST's 4000 bytes of f32"));
+}
+
 TEST_CASE("Flips, shifts, scales and offsets give their numbers") {
   const Array g = maps();
   const Array bias = g.changed([](double x, const Shape& at) { return x + 0.2 * at[1] - 0.1; });
@@ -104,6 +131,7 @@ TEST_CASE("Flips, shifts, scales and offsets give their numbers") {
        R"([{"kind": "flipped"}])"},
       {"scaled", g, g.affine(255, 0).npy(),
        R"([{"kind": "scaled", "factor": 255, "fix": ["--test-scale", "1/255"]}])"},
+      {"a factor near 1", g, g.affine(1.001F, 0).npy(), R"([{"factor": 1.001, "axis": null}])"},
       {"negated", g, g.affine(-3, 0).npy(), R"([{"factor": -3, "fix": ["--test-scale", "-1/3"]}])"},
       {"offset", g, g.affine(1, -128).npy(),
        R"([{"kind": "offset", "value": -128, "fix": ["--test-zero-point", "-128"]}])"},
@@ -162,6 +190,8 @@ TEST_CASE("The place of the error is named") {
   check_cases({
       {"a tail", g, with(0, from(500)), R"([{"kind": "unwritten", "from": 500, "value": 0}])"},
       {"a constant is not scaled", g, with(0, from(0)), R"([{"kind": "unwritten", "from": 0}])"},
+      {"zeros of both signs", g, g.changed([](double x, const Shape&) { return 0 * x; }).npy(),
+       R"([{"kind": "unwritten", "from": 0, "value": 0}])"},
       {"a tail of NaN", g, with(NAN, from(500)),
        R"([{"from": 500, "value": "nan"}, {"kind": "nonfinite", "index": [0, 2, 7, 4]}])"},
       {"columns", g, with(0, [](const Shape& at) { return at[3] == 2 || at[3] == 9; }),

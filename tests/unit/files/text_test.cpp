@@ -111,6 +111,8 @@ TEST_CASE("Text keeps large integers exact, and reads every spelling of NaN") {
   const auto values =
       values_of(open_written(scratch, "b.txt", "nan,NaN,-nan(ind)").tensors[0].tensor);
   CHECK(std::count_if(values.begin(), values.end(), [](double v) { return std::isnan(v); }) == 3);
+  // As Visual C++ prints it; a first line of them is no header.
+  CHECK(open_written(scratch, "c.txt", "-nan(ind),nan(snan)\n1,2").tensors[0].tensor.count() == 4);
 }
 
 TEST_CASE("--header decides what the first line is") {
@@ -136,6 +138,7 @@ TEST_CASE("Junk in text is refused with its line and cell") {
       {"N/A\n1\n2", "line 1, cell 1: 'N/A' is not a number; write nan"},
       {"None,null\n1,2", "line 1, cell 1: 'None'"},
       {"True\n1", "line 1, cell 1: 'True'"},
+      {"\u221E,-\u221E\n1,2", "line 1, cell 1"},
       {"1\n#N/A\n2", "line 2, cell 1: '#N/A'"},
       {"1 2\n3 #DIV/0!", "line 2, cell 2: '#DIV/0!'"},
       {"1,,3", "line 1, cell 2: the cell is empty"},
