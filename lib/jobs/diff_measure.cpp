@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "lib/base/fail.h"
+#include "lib/jobs/raw_operand.h"
 
 namespace tensoreval {
 namespace {
@@ -85,6 +86,13 @@ void DiffTask::check_assumed_dtypes() {
   try {
     require_plausible_dtype(*pair_.golden, "golden");
     require_plausible_dtype(*pair_.test, "test");
+    const auto is_halved = [](const Operand& side) {
+      return side.dtype_is_assumed && looks_like_16_bit_floats(side.stored);
+    };
+    if (is_halved(*pair_.golden) && is_halved(*pair_.test)) {
+      fail("{}: its raw bytes look like f16 or bf16 values, not f32; give --dtype",
+           pair_.golden->label);
+    }
   } catch (const Error& error) {
     compare_as_bytes(error);
   }

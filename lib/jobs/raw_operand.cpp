@@ -1,6 +1,8 @@
 #include "lib/jobs/raw_operand.h"
 
 #include <algorithm>
+#include <cstdlib>
+#include <unordered_set>
 #include <vector>
 
 #include "lib/base/fail.h"
@@ -93,6 +95,25 @@ bool raw_fits(const Tensor& bytes, const OperandOptions& options) {
   } catch (const Error&) {
     return false;
   }
+}
+
+bool looks_like_16_bit_floats(const Tensor& tensor) {
+  // Round numbers and arithmetic series repeat a few halves, so each half counts only once.
+  std::unordered_set<std::uint32_t> halves;
+  int pairs = 0;
+  int alike = 0;
+  for (const std::uint32_t bits : sample_patterns(tensor)) {
+    const std::uint32_t high = bits >> 16U;
+    const std::uint32_t low = bits & 0xffffU;
+    if ((low & 0x3ffU) == 0 || halves.contains(high) || halves.contains(low)) continue;
+    halves.insert({high, low});
+    // The low half of an f32 is noise, whose would-be exponent is this near 9 times in 32.
+    const auto exponent = [](std::uint32_t half) { return static_cast<int>(half >> 10U & 0x1fU); };
+    alike += std::abs(exponent(high) - exponent(low)) <= 4 ? 1 : 0;
+    ++pairs;
+  }
+  constexpr int kEnough = 32;
+  return pairs >= kEnough && 4 * alike > 3 * pairs;
 }
 
 std::optional<std::string> doubt_about_f32(const Tensor& tensor) {

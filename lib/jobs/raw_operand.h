@@ -18,4 +18,8 @@ bool raw_fits(const Tensor& bytes, const OperandOptions& options);
 /// Why a sample of an f32 tensor does not look like f32; empty when it does.
 std::optional<std::string> doubt_about_f32(const Tensor& tensor);
 
+/// Whether each f32 seems to be two f16 or bf16 values. Compared as f32, every second one would be
+/// a low half, whose errors the tolerance hides.
+bool looks_like_16_bit_floats(const Tensor& tensor);
+
 }  // namespace tensoreval

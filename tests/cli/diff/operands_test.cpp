@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "tests/support/catch.h"
 #include "tests/support/expectations.h"
 #include "tests/support/sanitizers.h"
@@ -44,6 +46,19 @@ TEST_CASE("a raw operand takes what it lacks from its counterpart") {
           {"g.npy half.bin --golden-offset 2", 2, "raw files"},
           {"g.npy g.npy --shape 3,2", 0, tensor_with(R"("shape": [3, 2])")},
           {"g.npy g.npy --shape 4,2", 2, "--shape"}});
+}
+
+TEST_CASE("raw files of 16-bit floats are not compared as f32, which would hide errors") {
+  const Scratch scratch;
+  std::vector<double> golden(400);
+  for (std::size_t i = 0; i < golden.size(); ++i) golden[i] = 3 * std::sin(0.37 * i * i);
+  std::vector<double> test = golden;
+  test[10] *= 1.05;
+  for (const DType dtype : {DType::bf16, DType::f16, DType::f32}) {
+    scratch.write_raw("g.bin", dtype, golden);
+    scratch.write_raw("t.bin", dtype, test);
+    expect(scratch, "diff", {{"g.bin g.bin", 0}, {"g.bin t.bin", dtype == DType::f32 ? 1 : 2}});
+  }
 }
 
 TEST_CASE("a V2 .npy needs its dtype, from the user or a counterpart") {
@@ -111,7 +126,7 @@ TEST_CASE("text takes a binary operand's precision and shape, and two texts go l
   expect(scratch, "diff",
          {{"g.npy matrix.csv --exact", 0},
           {"column.txt g.npy --exact", 0},
-                    {"deep.npy across.csv", 1, tensor_with(R"("status": "shape_mismatch")")},
+          {"deep.npy across.csv", 1, tensor_with(R"("status": "shape_mismatch")")},
           {"column.txt row.txt", 0, tensor_with(R"("shape": [4])")},
           {"matrix.csv matrix.csv", 0, R"({"metrics": {"tensors": 2}})"},
           {"matrix.csv longer.csv", 1, R"({"metrics": {"tensors": 3, "extra": 1}})"},
