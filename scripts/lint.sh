@@ -23,10 +23,11 @@ mapfile -d '' python_files < <(tracked '*.py' scripts/bench)
 [[ ${1:-} != --no-tidy ]] || exit 0
 
 # Without CUDA, the .cu files are listed as C++ for the simulation, which clang-tidy can parse. A
-# module is one translation unit, so the standard headers are gone through once for each.
+# module is one translation unit, so the standard headers are gone through once for each, and a
+# kernel is read for one instruction set, since all share its source.
 cmake --preset release -B build-lint -DTENSOREVAL_CUDA=OFF -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
   --log-level=WARNING >/dev/null
 sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build-lint/compile_commands.json | sort -u |
   xargs -d '\n' ls -S | xargs -d '\n' -n 1 -P "$(nproc)" \
   clang-tidy -p build-lint --quiet --extra-arg=-Wno-unknown-warning-option \
-  --extra-arg=-fno-caret-diagnostics
+  --extra-arg=-fno-caret-diagnostics --extra-arg=-DHWY_COMPILE_ONLY_STATIC

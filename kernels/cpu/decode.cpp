@@ -22,6 +22,7 @@ HWY_INLINE void widen_to_floats(const Values& values, std::int64_t count, float*
   const auto step = static_cast<std::int64_t>(hn::Lanes(lanes));
   const auto* const in = static_cast<const Stored*>(values.data);
   std::int64_t i = 0;
+#pragma GCC unroll 4
   for (; i + step <= count; i += step) {
     hn::StoreU(widen(hn::PromoteTo(lanes, hn::LoadU(stored, in + i))), hn::ScalableTag<float>(),
                out + i);
@@ -77,6 +78,7 @@ void f16_to_floats(const Values& values, std::int64_t count, float* out) {
   const hn::Rebind<hwy::float16_t, decltype(df)> dh;
   const auto step = static_cast<std::int64_t>(hn::Lanes(df));
   const auto* const in = static_cast<const hwy::float16_t*>(values.data);
+#pragma GCC unroll 4
   for (; done + step <= count; done += step) {
     hn::StoreU(hn::PromoteTo(df, hn::LoadU(dh, in + done)), df, out + done);
   }

@@ -20,7 +20,9 @@ HWY_BEFORE_NAMESPACE();
 namespace tensoreval::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr std::int64_t kBlock = 1024;
+/// Two blocks, and what they were decoded from, stay in the first-level cache.
+template <class T>
+constexpr std::int64_t kBlock = 8192 / sizeof(T);
 /// Two vectors of doubles, or one of floats, divide this on every target.
 constexpr std::int64_t kWidestVector = 16;
 
@@ -151,8 +153,8 @@ bool add_finite_block(DiffState& state, const DiffRule& rule, const T* golden, c
 template <class T>
 void add_uneven_block(DiffState& state, const DiffRule& rule, const T* golden, const T* test,
                       std::int64_t count) {
-  alignas(64) std::array<T, kBlock> g;
-  alignas(64) std::array<T, kBlock> t;
+  alignas(64) std::array<T, kBlock<T>> g;
+  alignas(64) std::array<T, kBlock<T>> t;
   for (std::int64_t i = 0; i < count; ++i) {
     const bool finite = is_finite(golden[i]) && is_finite(test[i]);
     if (!finite) add_nonfinite_pair(state, rule, golden[i], test[i]);
@@ -171,16 +173,16 @@ void add_uneven_block(DiffState& state, const DiffRule& rule, const T* golden, c
 template <class T, class Decode>
 DiffState diff_blocks(const Values& golden, const Values& test, std::int64_t count,
                       const DiffRule& rule, Decode decode) {
-  alignas(64) std::array<T, kBlock> golden_scratch;
-  alignas(64) std::array<T, kBlock> test_scratch;
+  alignas(64) std::array<T, kBlock<T>> golden_scratch;
+  alignas(64) std::array<T, kBlock<T>> test_scratch;
   DiffState state;
   state.max_rel = rule.known_rel;
   state.max_ulp = rule.known_ulp;
   state.atol_needed = rule.known_atol_needed;
   const DiffScreen screen(rule, golden.dtype == test.dtype);
   const DiffScreen* const usable = screen.is_usable() ? &screen : nullptr;
-  for (std::int64_t first = 0; first < count; first += kBlock) {
-    const std::int64_t length = std::min(kBlock, count - first);
+  for (std::int64_t first = 0; first < count; first += kBlock<T>) {
+    const std::int64_t length = std::min(kBlock<T>, count - first);
     const T* const g = decode(golden.from(first), length, golden_scratch.data());
     const T* const t = decode(test.from(first), length, test_scratch.data());
     std::int64_t done = length / kWidestVector * kWidestVector;

@@ -9,7 +9,7 @@ namespace tensoreval {
 namespace {
 
 /// Where orders disagree, smaller boxes break into too many reads.
-constexpr std::int64_t kTransposedChunkBytes = 1 << 20;
+constexpr std::int64_t kTransposedChunkBytes = 2 << 20;
 
 /// The axes longer than 1, the one that is fastest in the source first.
 Shape storage_order(const Tensor& tensor) {

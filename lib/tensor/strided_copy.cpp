@@ -85,14 +85,16 @@ class WordCopier {
 
   /// `along` is dense in the source and `across` in the target; both extents are whole squares.
   static void transpose(const std::byte* from, std::byte* to, CopyAxis along, CopyAxis across) {
-    // A strip fills whole cache lines of the target before it moves on.
-    constexpr std::int64_t kStrip = 4 * kLanes;
-    for (std::int64_t strip = 0; strip < across.extent; strip += kStrip) {
-      const std::int64_t end = std::min(strip + kStrip, across.extent);
-      for (std::int64_t i = 0; i < along.extent; i += kLanes) {
-        for (std::int64_t j = strip; j < end; j += kLanes) {
-          transpose_square(from + (i + j * across.from_stride) * kSize, across.from_stride,
-                           to + (i * along.to_stride + j) * kSize, along.to_stride);
+    // A tile reads and writes whole cache lines, and tiles follow the target's rows.
+    constexpr std::int64_t kTile = 4 * kLanes;
+    for (std::int64_t top = 0; top < along.extent; top += kTile) {
+      for (std::int64_t left = 0; left < across.extent; left += kTile) {
+        const std::int64_t right = std::min(left + kTile, across.extent);
+        for (std::int64_t i = top; i < std::min(top + kTile, along.extent); i += kLanes) {
+          for (std::int64_t j = left; j < right; j += kLanes) {
+            transpose_square(from + (i + j * across.from_stride) * kSize, across.from_stride,
+                             to + (i * along.to_stride + j) * kSize, along.to_stride);
+          }
         }
       }
     }

@@ -160,14 +160,14 @@ TEST_CASE("diff agrees with the reference whatever kind of error there is") {
 
 TEST_CASE("a difference that f32 would round onto the bound is still a mismatch") {
   // The first block sets the records, so that the second is decided by the screen alone.
-  std::vector<double> golden(2048, 1);
+  std::vector<double> golden(4096, 1);
   std::vector<double> test = golden;
   golden[0] = 0;
   test[0] = 100;
   golden[1] = 1.5;
   test[1] = -1.5;
-  golden[1500] = -0x1p-30;
-  test[1500] = 1;
+  golden[3000] = -0x1p-30;
+  test[3000] = 1;
   check_diff_cases({{DType::f32, golden, DType::f32, test, {1.0, 0.0}}});
 }
 
@@ -209,6 +209,7 @@ TEST_CASE("a fused multiply-add does not move the verdict") {
 }
 
 TEST_CASE("one changed element is found at every chunk's edge, in any dtype and layout") {
+  // Several chunks, also of the larger ones that a transposition takes, for the widest types.
   const Shape shape = {2, 5, 121, 250};
   const Shape nhwc = {0, 2, 3, 1};
   const std::int64_t count = element_count(shape);
@@ -250,11 +251,11 @@ TEST_CASE("one changed element is found at every chunk's edge, in any dtype and 
 }
 
 TEST_CASE("one changed element or NaN is found at every place in a block") {
-  constexpr std::int64_t kLength = 1043;
+  constexpr std::int64_t kLength = 2067;
   for (const DType dtype : {DType::f64, DType::f32, DType::f16, DType::bf16, DType::u8}) {
     const std::string golden = stored_bytes(dtype, std::vector(kLength, 8.0));
     on_every_backend([&](Engine& engine) {
-      const std::int64_t step = engine.device() == "cpu" ? 1 : 37;
+      const std::int64_t step = engine.device() == "cpu" ? 1 : 73;
       std::int64_t missed = 0;
       for (std::int64_t at = 0; at < kLength; at += step) {
         std::string test = golden;
