@@ -179,6 +179,7 @@ class AppendingFile final : public HeldBackFile {
     open_locked();
     const DeferredSignals no_half_line;
     must_take_back_ = true;
+    if (ends_in_mid_line()) check(write_all(file_.number(), "\n"));
     copy_to(file_);
   }
 
@@ -186,6 +187,15 @@ class AppendingFile final : public HeldBackFile {
   void undo() noexcept override { must_take_back_ = true; }
 
  private:
+  /// Editors leave the last newline out, and two lines must not run into one.
+  [[nodiscard]] bool ends_in_mid_line() const {
+    if (earlier_size_ == 0) return false;
+    const Descriptor reading = Descriptor::open(destination().target, O_RDONLY);
+    std::byte last{};
+    return reading.is_open() && reading.read_at(earlier_size_ - 1, {&last, 1}) == 1 &&
+           last != std::byte{'\n'};
+  }
+
   void open_locked() {
     constexpr int kFlags = O_WRONLY | O_APPEND | O_CREAT;
     struct stat status {};

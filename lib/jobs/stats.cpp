@@ -116,6 +116,11 @@ void conclude(const Run& run, Result& result) {
                     total_of(Metric::nan),
                     total_of(Metric::inf)};
   if (failed > 0 || !run.gates.empty()) result.pass = failed == 0;
+  // A program that crashed before it wrote anything has no NaN either.
+  if (result.pass == true && count_of(Metric::elements, result.metrics) == 0) {
+    fail("{}: has no values to hold against the gates; check the file, and --slice",
+         result.operands.empty() ? "FILE" : result.operands.front().second);
+  }
 }
 
 /// What each shard saves about the run as a whole.

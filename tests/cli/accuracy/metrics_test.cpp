@@ -136,6 +136,14 @@ TEST_CASE("options that cannot be met are refused") {
   CHECK_FALSE(folder.exists("final_accuracy"));
 }
 
+TEST_CASE("an appended run starts a line of its own") {
+  const Scratch folder;
+  write_five_rows(folder);
+  folder.write("run_accuracies.txt", "12.5");
+  for (int run = 0; run < 2; ++run) result_of(folder, "accuracy s.npy l.txt --append-run");
+  CHECK(folder.read("run_accuracies.txt") == "12.5\n60.000000\n60.000000\n");
+}
+
 TEST_CASE("a bound that looks like a fraction is said to be a percentage") {
   const Scratch folder;
   write_five_rows(folder);

@@ -142,6 +142,14 @@ TEST_CASE("RPP's reference statistics come out of its JPEGs and its padded buffe
   }
 }
 
+TEST_CASE("a file without values passes no gate") {
+  const Scratch scratch;
+  scratch.write("crashed.bin", "");
+  scratch.write_npy("x.npy", DType::f32, {2}, {1, 2});
+  CHECK(scratch.run("stats crashed.bin --max nan=0").refused("crashed.bin: has no values"));
+  CHECK(scratch.run("stats x.npy --slice 5: --max nan=0").refused("--slice"));
+}
+
 TEST_CASE("the CSV of stats --per-image has a row for each image and channel") {
   const Scratch scratch;
   scratch.write_npy("x.npy", DType::u8, {2, 1, 1, 2}, {1, 3, 5, 7});
