@@ -6,7 +6,7 @@
 
 int main() try {
   using tensoreval::DType;
-  const std::vector<double> reference = {0.1, 0.2, 0.3, 0.4, 0.5, 0.6};     // Row by row.
+  const std::vector<double> reference = {0.1, 0.2, 0.3, 0.4, 0.5, 0.6};    // Row by row.
   const std::vector<float> result = {0.1F, 0.4F, 0.2F, 0.5F, 0.3F, 0.6F};  // Column by column.
 
   auto evaluator = tensoreval::Evaluator::on_cpu();

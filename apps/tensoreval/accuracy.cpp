@@ -51,12 +51,13 @@ CommandInfo accuracy_command() {
 }
 
 CommandInfo top5_command() {
-  return {"top5", "Accuracy with -k 5",
-          "# Raw f32 scores and raw labels\n"
-          "tensoreval top5 scores.bin labels.bin --classes 1000 --min top5=92\n"
-          "# A model with a background class in front\n"
-          "tensoreval top5 logits.npy val.txt --label-offset 1\n",
-          []() -> std::unique_ptr<Command> { return std::make_unique<AccuracyCommand>("top5", 5); }};
+  return {
+      "top5", "Accuracy with -k 5",
+      "# Raw f32 scores and raw labels\n"
+      "tensoreval top5 scores.bin labels.bin --classes 1000 --min top5=92\n"
+      "# A model with a background class in front\n"
+      "tensoreval top5 logits.npy val.txt --label-offset 1\n",
+      []() -> std::unique_ptr<Command> { return std::make_unique<AccuracyCommand>("top5", 5); }};
 }
 
 }  // namespace tensoreval

@@ -84,7 +84,8 @@ void blur_across(Row& row, std::int64_t windows, const Weights weights) {
     auto sum = hn::Mul(hn::Set(tag, weights[kCentre]), hn::LoadU(tag, row.at(x + kCentre)));
     for (int tap = 0; tap < kCentre; ++tap) {
       const auto left = hn::LoadU(tag, row.at(x + tap));
-      sum = hn::MulAdd(hn::Set(tag, weights[tap]), hn::Add(left, hn::LoadU(tag, row.at(x + kHalo - tap))), sum);
+      sum = hn::MulAdd(hn::Set(tag, weights[tap]),
+                       hn::Add(left, hn::LoadU(tag, row.at(x + kHalo - tap))), sum);
     }
     hn::Store(sum, tag, row.at(x));
   }

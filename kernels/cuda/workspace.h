@@ -11,7 +11,8 @@ namespace tensoreval::cuda {
 /// Lives on the GPU that is current when it is made, which must be current whenever it is used.
 class Workspace {
  public:
-  explicit Workspace(cudaStream_t stream) : queue_{stream, scratch_.reserve(Queue::kScratchBytes)} {}
+  explicit Workspace(cudaStream_t stream)
+      : queue_{stream, scratch_.reserve(Queue::kScratchBytes)} {}
 
   [[nodiscard]] const Queue& queue() const { return queue_; }
 

@@ -49,9 +49,10 @@ class GpuPasses final : public Passes {
   void require_reachable(const Tensor& tensor, std::string_view name) override {
     const std::span<const std::byte> memory = memory_of(tensor);
     if (gpu_->can_read(&memory.front()) && gpu_->can_read(&memory.back())) return;
-    fail("{}: not all of it lies in this GPU's memory; check its shape and strides, or use "
-         "Evaluator::on_cpu for host memory",
-         name);
+    fail(
+        "{}: not all of it lies in this GPU's memory; check its shape and strides, or use "
+        "Evaluator::on_cpu for host memory",
+        name);
   }
 
   double rms(const Tensor& tensor) override {
@@ -81,7 +82,8 @@ class GpuPasses final : public Passes {
     LogitTotals totals = empty;
     for_each_box(golden, test, 1, width, [&](const Box& box) {
       LogitTotals part = empty;
-      add_divergences(gpu_->kl_rows(strided(golden, box), strided(test, box)), rows_of(box), {}, part);
+      add_divergences(gpu_->kl_rows(strided(golden, box), strided(test, box)), rows_of(box), {},
+                      part);
       totals.merge(part);
     });
     return totals;

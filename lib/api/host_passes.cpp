@@ -33,8 +33,9 @@ class HostPasses final : public Passes {
 
   std::optional<RankCounts> ranks(const Tensor& scores, const Tensor& labels,
                                   const RankRule& rule) override {
-    const ScoredRows input = {.scores = {{scores, "scores"}},
-                              .labels = {.values = {labels, "labels"}, .classes = scores.shape.back()}};
+    const ScoredRows input = {
+        .scores = {{scores, "scores"}},
+        .labels = {.values = {labels, "labels"}, .classes = scores.shape.back()}};
     try {
       return measure_accuracy(engine_, input, {.rank = rule}).counts;
     } catch (const Error&) {

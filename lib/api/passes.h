@@ -33,7 +33,8 @@ class Passes {
   virtual BatchTotals squared_errors(const ImageBatch& batch) = 0;
   virtual BatchTotals ssim(const ImageBatch& batch, double peak) = 0;
   /// Empty when a label names no class.
-  virtual std::optional<RankCounts> ranks(const Tensor& scores, const Tensor& labels, const RankRule& rule) = 0;
+  virtual std::optional<RankCounts> ranks(const Tensor& scores, const Tensor& labels,
+                                          const RankRule& rule) = 0;
 };
 
 std::unique_ptr<Passes> make_host_passes(int threads);

@@ -6,7 +6,8 @@ namespace tensoreval::api {
 
 ToleranceOptions tolerance_options(const MatchSettings& settings) {
   for (const double bound : {settings.atol.value_or(0), settings.rtol.value_or(0)}) {
-    if (bound < 0 || !is_finite(bound)) fail("a tolerance of {} is not finite and 0 or more", bound);
+    if (bound < 0 || !is_finite(bound))
+      fail("a tolerance of {} is not finite and 0 or more", bound);
   }
   if (settings.computed_as && !is_float(*settings.computed_as)) {
     fail("computed_as takes a float type");

@@ -50,7 +50,8 @@ void TextValues::add_integer(std::uint64_t magnitude, bool is_negative) {
   ++integer_count_;
   const bool is_below_zero = is_negative && magnitude != 0;
   const bool needs_u64 = !is_negative && magnitude >= kSignBit;
-  const bool fits = is_below_zero ? !needs_u64_ && magnitude <= kSignBit : !(needs_u64 && has_negative_);
+  const bool fits =
+      is_below_zero ? !needs_u64_ && magnitude <= kSignBit : !(needs_u64 && has_negative_);
   if (are_reals_ || !fits) {
     add_real(std::copysign(static_cast<double>(magnitude), is_negative ? -1.0 : 1.0));
     return;
@@ -86,7 +87,8 @@ void TextValues::convert_to_reals() {
     integers->read(done * 8, std::as_writable_bytes(std::span(pending_)));
     for (std::uint64_t& bits : pending_) {
       bits = std::bit_cast<std::uint64_t>(
-          needs_u64_ ? static_cast<double>(bits) : static_cast<double>(static_cast<std::int64_t>(bits)));
+          needs_u64_ ? static_cast<double>(bits)
+                     : static_cast<double>(static_cast<std::int64_t>(bits)));
     }
     flush();
   }

@@ -64,7 +64,8 @@ TEST_CASE("every command gives the CPU's result on CUDA") {
     for (const auto& entry : expected.items()) {
       const Json value = found.value(entry.key(), Json());
       if (agree_in_json(entry.key(), entry.value(), value)) continue;
-      differences += fmt::format("{}: {} and {}\n", entry.key(), entry.value().dump(), value.dump());
+      differences +=
+          fmt::format("{}: {} and {}\n", entry.key(), entry.value().dump(), value.dump());
     }
     INFO(differences);
     CHECK(differences.empty());
@@ -84,7 +85,8 @@ TEST_CASE("the real program says why it cannot use CUDA", "[default-programs]") 
             .refused("--device cpu"));
 }
 
-TEST_CASE("a CUDA error at any call of a run is exit 2 and leaves the report", "[default-programs]") {
+TEST_CASE("a CUDA error at any call of a run is exit 2 and leaves the report",
+          "[default-programs]") {
   const Scratch scratch;
   scratch.write_npy("a.npy", DType::u8, {1, 1, 12, 12}, counting_values(144));
   scratch.write_npy("labels.npy", DType::i64, {1, 1, 12}, counting_values(12));
@@ -93,9 +95,10 @@ TEST_CASE("a CUDA error at any call of a run is exit 2 and leaves the report", "
         "psnr a.npy a.npy --ssim", "stats a.npy"}) {
     scratch.write("report.json", "earlier");
     for (int calls = 0;; ++calls) {
-      const Outcome outcome = scratch.shell(fmt::format(
-          "export TENSOREVAL_SIMULATION_FAIL_AFTER={}; {}", calls,
-          cuda_command(fmt::format("{} --device cuda --threads 1 --report report.json", arguments))));
+      const Outcome outcome = scratch.shell(
+          fmt::format("export TENSOREVAL_SIMULATION_FAIL_AFTER={}; {}", calls,
+                      cuda_command(fmt::format("{} --device cuda --threads 1 --report report.json",
+                                               arguments))));
       INFO(arguments << ", failing after " << calls << " calls: " << outcome);
       // Once the failure comes too late to strike, the run is whole.
       const bool has_struck = contains(outcome.err, "simulated failure");
@@ -113,8 +116,8 @@ TEST_CASE("a CUDA error at any call of a run is exit 2 and leaves the report", "
 TEST_CASE("a run on the CPU makes no call to CUDA", "[default-programs]") {
   const Scratch scratch;
   scratch.write_npy("a.npy", DType::f32, {2}, {1, 2});
-  const Outcome outcome =
-      scratch.shell("export TENSOREVAL_SIMULATION_FAIL_AFTER=0; " + cuda_command("diff a.npy a.npy"));
+  const Outcome outcome = scratch.shell("export TENSOREVAL_SIMULATION_FAIL_AFTER=0; " +
+                                        cuda_command("diff a.npy a.npy"));
   CHECK(outcome.exit_code == 0);
   CHECK_FALSE(contains(outcome.err, "simulated failure"));
 }

@@ -17,7 +17,10 @@ TEST_CASE("McNemar's test is SciPy's exact binomial test, at any size") {
     std::int64_t first, second;
     double p;
   };
-  for (const Case& each : {Case{0, 0, 1}, Case{7, 7, 1}, Case{0, 5, 0.0625}, Case{12, 3, 0.03515625}, Case{0, 1000, 1.86652723701e-301}, Case{4900, 5100, 0.0465855277049}, Case{3000100000, 3000000000, 0.196713809672}}) {
+  for (const Case& each :
+       {Case{0, 0, 1}, Case{7, 7, 1}, Case{0, 5, 0.0625}, Case{12, 3, 0.03515625},
+        Case{0, 1000, 1.86652723701e-301}, Case{4900, 5100, 0.0465855277049},
+        Case{3000100000, 3000000000, 0.196713809672}}) {
     INFO(each.first << " against " << each.second);
     CHECK(mcnemar_p(each.first, each.second) == Approx(each.p).epsilon(1e-7).scale(0));
   }

@@ -113,7 +113,8 @@ TEST_CASE("a NaN in any column marks its own row and no other") {
           CHECK((!states[0].has_nan && states[1].has_nan));
           CHECK((!rank_of_row(engine, block, 0, 0).has_nan &&
                  rank_of_row(engine, block, 1, 0).has_nan));
-          CHECK((kl_of(engine, clean, block, 0) == 0 && std::isnan(kl_of(engine, clean, block, 1))));
+          CHECK(
+              (kl_of(engine, clean, block, 0) == 0 && std::isnan(kl_of(engine, clean, block, 1))));
         }
       }
     }
