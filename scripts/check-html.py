@@ -75,7 +75,7 @@ class Checker:
 
 
 def shown_names(page: Page) -> list[str]:
-    return page.locator(f"{ITEM_ROWS} td:first-child").all_text_contents()
+    return list(page.locator(f"{ITEM_ROWS} td:first-child").all_text_contents())
 
 
 def seconds_to_load(page: Page) -> float:

@@ -12,46 +12,46 @@ target_compile_definitions(tensoreval_test_support PRIVATE
                            TENSOREVAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_subdirectory(cuda_sim)
-if(TENSOREVAL_HAS_CUDA)
-  add_custom_target(gpu_tests)
-endif()
 
-# A test program for each folder under unit/ and cli/. Their CUDA is the simulation; the target
-# gpu_tests builds each unit test again as gpu_unit_AREA, with real CUDA, for scripts/gpu-check.sh.
-file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES ON RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-     unit/* cli/*)
-foreach(folder IN LISTS folders)
-  string(REPLACE / _ name test_${folder})
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  add_library(${name}_cases OBJECT ${sources})
-  target_link_libraries(${name}_cases PUBLIC tensoreval_test_support)
-  add_executable(${name})
-  target_link_libraries(${name} PRIVATE ${name}_cases tensoreval_cuda_sim)
-  if(folder MATCHES "^unit/(api|cuda)")
-    target_link_libraries(${name} PRIVATE tensoreval_api)
+# tensoreval_tests(NAME FOLDER...): the program test_NAME, whose CUDA is the simulation. Programs
+# are few, since Catch2's and JSON's headers cost more to compile and lint than most folders do.
+function(tensoreval_tests name)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  add_library(test_${name}_cases OBJECT ${sources})
+  target_link_libraries(test_${name}_cases PUBLIC tensoreval_test_support)
+  add_executable(test_${name})
+  target_link_libraries(test_${name} PRIVATE test_${name}_cases tensoreval_cuda_sim)
+  if(name MATCHES ^cli)
+    add_dependencies(test_${name} tensoreval_cli)
   endif()
-  if(folder MATCHES ^unit/cuda)  # These include CUDA's headers themselves.
-    target_link_libraries(${name}_cases PRIVATE tensoreval_cuda_sim)
-  endif()
-  if(TENSOREVAL_HAS_CUDA AND folder MATCHES ^unit/ AND NOT folder MATCHES "/(api|cuda_sim)$")
-    string(REPLACE / _ on_gpu gpu_${folder})
-    add_executable(${on_gpu} EXCLUDE_FROM_ALL)
-    target_link_libraries(${on_gpu} PRIVATE tensoreval_test_support tensoreval_cuda)
-    if(folder STREQUAL unit/cuda)
-      target_sources(${on_gpu} PRIVATE ${sources})
-      target_link_libraries(${on_gpu} PRIVATE tensoreval_api)
-    else()
-      target_link_libraries(${on_gpu} PRIVATE ${name}_cases)
-    endif()
-    add_dependencies(gpu_tests ${on_gpu})
-  endif()
-  if(folder MATCHES ^cli/)
-    add_dependencies(${name} tensoreval_cli)
-  endif()
-  catch_discover_tests(${name} TEST_PREFIX "${folder}: " PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED:)
+  catch_discover_tests(test_${name} TEST_PREFIX "${name}: "
+                       PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED:)
+endfunction()
+
+tensoreval_tests(cli cli/accuracy cli/containers cli/diff cli/files cli/findings cli/program
+                 cli/psnr cli/report cli/tools)
+tensoreval_tests(cli_cuda cli/cuda)
+tensoreval_tests(unit unit/containers unit/diagnose unit/files unit/report)
+tensoreval_tests(unit_kernels unit/core unit/images unit/scores unit/statistics)
+tensoreval_tests(unit_cuda unit/cuda)
+tensoreval_tests(unit_api unit/api unit/cuda_sim)
+foreach(name unit_cuda unit_api)  # These include CUDA's headers themselves.
+  target_link_libraries(test_${name}_cases PRIVATE tensoreval_cuda_sim)
+  target_link_libraries(test_${name} PRIVATE tensoreval_api)
 endforeach()
+
+# The same kernel tests with real CUDA, for scripts/gpu-check.sh.
+if(TENSOREVAL_HAS_CUDA)
+  add_executable(gpu_unit_kernels EXCLUDE_FROM_ALL)
+  target_link_libraries(gpu_unit_kernels PRIVATE test_unit_kernels_cases tensoreval_cuda)
+  get_target_property(sources test_unit_cuda_cases SOURCES)
+  add_executable(gpu_unit_cuda EXCLUDE_FROM_ALL ${sources})
+  target_link_libraries(gpu_unit_cuda PRIVATE tensoreval_test_support tensoreval_api tensoreval_cuda)
+  add_custom_target(gpu_tests)
+  add_dependencies(gpu_tests gpu_unit_kernels gpu_unit_cuda)
+endif()
 
 add_subdirectory(gpu)
 add_subdirectory(library)
-
 add_subdirectory(fuzz)

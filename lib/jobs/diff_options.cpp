@@ -1,5 +1,7 @@
 #include "lib/jobs/diff_options.h"
 
+#include <utility>
+
 #include "lib/base/fail.h"
 #include "lib/base/parse.h"
 #include "lib/jobs/gates.h"
@@ -8,7 +10,6 @@ namespace tensoreval {
 namespace {
 
 void choose_tolerance_column(ToleranceOptions& tolerance, std::string_view text) {
-  tolerance.exact = false;
   tolerance.torch = lower_case(text) == "torch";
   tolerance.column.reset();
   if (tolerance.torch) return;
@@ -24,16 +25,23 @@ void choose_tolerance_column(ToleranceOptions& tolerance, std::string_view text)
 void declare_diff_settings(OptionTable& table, DiffSettings& settings) {
   ToleranceOptions& tolerance = settings.tolerance;
   table.group("Tolerance: an element matches when |test - golden| <= atol + rtol * |golden|");
-  table.value("atol", "V", "Default: a share of GOLDEN's RMS that follows the less precise type",
-              tolerance.atol, parse_non_negative);
-  table.value("rtol", "V", "Default: that of the less precise type", tolerance.rtol,
-              parse_non_negative);
-  table.action("exact", "", "Make both 0", [&tolerance](std::string_view text) {
-    tolerance.exact = parse_either(text, "true", "false");
-    if (tolerance.exact) tolerance = {.exact = true, .equal_nan = tolerance.equal_nan};
-  });
-  table.action("tolerance", "TYPE|torch", "Take the defaults of another float type, or PyTorch's",
-               [&tolerance](std::string_view text) { choose_tolerance_column(tolerance, text); });
+  // --exact outranks the other three, but for those of a later rule.
+  const auto keep_as_zeros = [&tolerance] {
+    if (std::exchange(tolerance.exact, false)) tolerance.atol = tolerance.rtol = 0;
+  };
+  table
+      .value("atol", "V", "Default: a share of GOLDEN's RMS that follows the less precise type",
+             tolerance.atol, parse_non_negative)
+      .clear = keep_as_zeros;
+  table
+      .value("rtol", "V", "Default: that of the less precise type", tolerance.rtol,
+             parse_non_negative)
+      .clear = keep_as_zeros;
+  table.flag("exact", "Make both 0", tolerance.exact);
+  table
+      .action("tolerance", "TYPE|torch", "Take the defaults of another float type, or PyTorch's",
+              [&tolerance](std::string_view text) { choose_tolerance_column(tolerance, text); })
+      .clear = [&tolerance] { tolerance.exact = false; };
   table.flag("equal-nan", "Let NaN match NaN", tolerance.equal_nan);
   table.flag("gates-only", "Judge by --min and --max alone; NaN and infinity still fail",
              settings.checks.gates_only);

@@ -111,7 +111,8 @@ std::optional<Layout> layout_after(Layout layout, int rank, const OperandOptions
   axes.shape.assign(rank, 1);
   axes.strides.assign(rank, 'n');
   for (const char letter : name_of(layout)) {
-    if (const auto axis = axis_of(layout, letter, rank)) axes.strides[*axis] = letter;
+    if (const auto axis = axis_of(layout, letter, rank))
+      axes.strides[*axis] = static_cast<unsigned char>(letter);
   }
   if (options.permute) axes = permuted(axes, *options.permute);
   Slice slice = options.slice.value_or(Slice());

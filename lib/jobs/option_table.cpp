@@ -23,14 +23,14 @@ Option& OptionTable::positional(std::string name, std::string help, std::string&
   return option;
 }
 
-Option& OptionTable::flag(std::string name, std::string help, bool& target) {
-  return value(std::move(name), "", std::move(help), target,
+Option& OptionTable::flag(const std::string& name, const std::string& help, bool& target) {
+  return value(name, "", help, target,
                [](std::string_view text) { return parse_either(text, "true", "false"); });
 }
 
-Option& OptionTable::text(std::string name, std::string value_name, std::string help,
-                          std::optional<std::string>& target) {
-  return value(std::move(name), std::move(value_name), std::move(help), target,
+Option& OptionTable::text(const std::string& name, const std::string& value_name,
+                          const std::string& help, std::optional<std::string>& target) {
+  return value(name, value_name, help, target,
                [](std::string_view text) { return std::string(text); });
 }
 

@@ -32,7 +32,7 @@ struct Option {
   bool is_variadic = false;
   /// Left out of help, as the one-operand forms are.
   bool is_hidden = false;
-  /// For one that collects its uses: forgets them, so that a rule's replace the earlier ones.
+  /// Called before a rule uses it, to undo the earlier settings that it should override.
   std::function<void()> clear = nullptr;
 };
 
@@ -44,7 +44,7 @@ class OptionTable {
   void group(std::string heading) { group_ = std::move(heading); }
 
   Option& positional(std::string name, std::string help, std::string& target);
-  Option& flag(std::string name, std::string help, bool& target);
+  Option& flag(const std::string& name, const std::string& help, bool& target);
   Option& action(std::string name, std::string value_name, std::string help,
                  std::function<void(std::string_view)> apply);
 
@@ -55,7 +55,7 @@ class OptionTable {
     return action(name, value_name, help,
                   [&target, parse](std::string_view text) { target = parse(text); });
   }
-  Option& text(std::string name, std::string value_name, std::string help,
+  Option& text(const std::string& name, const std::string& value_name, const std::string& help,
                std::optional<std::string>& target);
   /// Each use adds to the target.
   Option& list(std::string name, std::string value_name, std::string help,

@@ -64,9 +64,10 @@ Tolerance choose_tolerance(const ToleranceOptions& options, const StoredType& go
     rule.ulp_floor = std::ldexp(1.0, format.min_exponent);
     rule.ulp_steps = std::ldexp(1.0, format.mantissa_bits);
   }
+  if (options.exact) return tolerance;
   rule.atol = options.atol.value_or(0);
   rule.rtol = options.rtol.value_or(0);
-  if (options.exact || (options.atol && options.rtol)) return tolerance;
+  if (options.atol && options.rtol) return tolerance;
 
   const std::optional<DType> column = options.column ? options.column : coarser;
   std::vector<std::string> parts;

@@ -15,6 +15,7 @@ struct Severity {
   bool is_nonfinite = false;
   Number distance;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 trips on a defaulted <=>.
   friend std::partial_ordering operator<=>(const Severity&, const Severity&) = default;
 };
 

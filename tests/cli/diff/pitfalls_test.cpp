@@ -129,6 +129,7 @@ TEST_CASE("gates only add checks, unless they are a budget or stand alone") {
           {"x_?.npy --max mismatch_percent=0.00009", 1},
           {"x_?.npy --atol 1 --min max_abs=1 --max max_abs=1", 0},
           {"x_?.npy --atol 1 --min cosine=1", 1},
+          {"x_?.npy --exact --atol 1", 1},
           {"x_?.npy --gates-only", 2, "--min or --max"},
           {"x_?.npy --max psnr=1", 2, "does not compute"},
           {"x_?.npy --max kl_mean=1", 2, "--logits"},
