@@ -2,16 +2,13 @@
 # Builds, packs and finds the programs of gpu-check.sh. Each way leaves them in $bin.
 
 # The unit tests that run something on a GPU.
-gpu_test_areas() {
-  { echo cuda && grep -rl on_every_backend "$root/tests/unit" | xargs -r dirname; } |
-    sed 's|.*/||' | sort -u
-}
+gpu_test_areas=(cuda kernels)
 
 build_programs() {
   local kind=gpu tests=gpu_unit area
   local -a targets=(test_cli_cuda bench_read_floor)
   if $simulated; then kind=simulated tests=test_unit; fi
-  for area in $(gpu_test_areas); do targets+=("${tests}_$area"); done
+  for area in "${gpu_test_areas[@]}"; do targets+=("${tests}_$area"); done
 
   [[ -f $build/CMakeCache.txt ]] || cmake -S "$root" -B "$build" >&2 ||
     die "CMake failed; scripts/test.sh installs what the build needs"
@@ -25,7 +22,7 @@ build_programs() {
   ln -s "$build/tests/${kind}_check" "$bin/check"
   ln -s "$build/tests/test_cli_cuda" "$bin/cli_cuda"
   ln -s "$build/bench/read_floor" "$bin/read_floor"
-  for area in $(gpu_test_areas); do ln -s "$build/tests/${tests}_$area" "$bin/unit_$area"; done
+  for area in "${gpu_test_areas[@]}"; do ln -s "$build/tests/${tests}_$area" "$bin/unit_$area"; done
   if $simulated; then
     ln -s "$build/tests/simulated_tensoreval" "$bin/tensoreval"
   else

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +10,8 @@
 #include "lib/tensor/tensor.h"
 
 namespace tensoreval::testing {
+
+inline constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 /// The value of a small float's bit pattern, from the definition of the format.
 double small_float_value(DType dtype, unsigned bits);

@@ -1,7 +1,7 @@
 #include "lib/metrics/diff.h"
 
 #include <cmath>
-#include <limits>
+
 #include <numeric>
 #include <random>
 
@@ -15,8 +15,6 @@
 
 namespace tensoreval::testing {
 namespace {
-
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 /// Two tensors, and what the reference says of them.
 class DiffCase {

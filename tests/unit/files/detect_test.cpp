@@ -81,11 +81,11 @@ TEST_CASE("A file is never read as raw against its extension or its whole header
       {"a.gz", packed + "junk", "damaged"},
       {"a.gz", gzipped(packed), "compressed twice"}};
   for (const auto& [name, bytes, cause] : cases) {
-    const std::string message = refusal_of(name, bytes);
+    const std::string message = opening_error(name, bytes);
     INFO(message);
     CHECK((contains(message, name + ": ") && contains(message, cause)));
   }
-  CHECK(contains(refusal_of("a", "1", {.format = "hdf5"}), "choose from npy"));
+  CHECK(contains(opening_error("a", "1", {.format = "hdf5"}), "choose from npy"));
 }
 
 TEST_CASE("A file that only starts like a format is raw, and the doubt is listed") {

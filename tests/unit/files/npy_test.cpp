@@ -84,12 +84,12 @@ TEST_CASE("A .npy that is damaged or holds no numbers is refused with the cause"
       {npy_with(npy_dictionary("'<f4'", "(1,)"), "1234", 4), "version 4"},
       {"\x93NUMPY\x02\0\xFF\xFF\xFF\xFF{}"s, "past the limit"}};
   for (const auto& [file, cause] : cases) {
-    const std::string message = refusal_of("a.npy", file);
+    const std::string message = opening_error("a.npy", file);
     INFO(message);
     CHECK((contains(message, "a.npy: ") && contains(message, cause)));
   }
   for (std::size_t size = 0; size < good.size(); ++size) {
-    CHECK(contains(refusal_of("a.npy", good.substr(0, size)), "a.npy: "));
+    CHECK(contains(opening_error("a.npy", good.substr(0, size)), "a.npy: "));
   }
 }
 

@@ -30,8 +30,8 @@ std::string error_of(Action action) {
   return "no error";
 }
 
-inline std::string refusal_of(std::string_view name, std::string_view bytes,
-                              const ReadOptions& options = {}) {
+inline std::string opening_error(std::string_view name, std::string_view bytes,
+                                 const ReadOptions& options = {}) {
   const Scratch scratch;
   return error_of([&] { open_written(scratch, name, bytes, options); });
 }

@@ -28,7 +28,7 @@ struct TextCase {
   DType dtype = DType::f64;
 };
 
-void check_text(const TextCase& expected, const ReadOptions& options = {}) {
+void check_reading(const TextCase& expected, const ReadOptions& options = {}) {
   INFO(expected.text.substr(0, 200));
   const Scratch scratch;
   const StoredTensor stored = open_written(scratch, "a.csv", expected.text, options).tensors.at(0);
@@ -79,7 +79,7 @@ TEST_CASE("A matrix reads the same however it was saved") {
       ",a,b,c\n12:30,1.5,-2,3\n12:31,4,5,0.25\n",
       "Unnamed: 0,a,b,c\n7,1.5,-2,3\n9,4,5,0.25\n",
       "\"\",\"V1\",\"V2\",\"V3\"\n\"1\",1.5,-2,3\n\"2\",4,5,0.25\n"};
-  for (const std::string& form : forms) check_text({form, {2, 3}, {1.5, -2, 3, 4, 5, 0.25}});
+  for (const std::string& form : forms) check_reading({form, {2, 3}, {1.5, -2, 3, 4, 5, 0.25}});
 }
 
 TEST_CASE("Text takes its shape and type from how it is written") {
@@ -101,7 +101,7 @@ TEST_CASE("Text takes its shape and type from how it is written") {
       {"9223372036854775808,-1", {2}, {0x1p63, -1}},
       {"-9223372036854775808", {1}, {-0x1p63}, DType::i64},
       {"1,18446744073709551616", {2}, {1, 0x1p64}}};
-  for (const TextCase& each : cases) check_text(each);
+  for (const TextCase& each : cases) check_reading(each);
 }
 
 TEST_CASE("Text keeps large integers exact, and reads every spelling of NaN") {
@@ -116,10 +116,10 @@ TEST_CASE("Text keeps large integers exact, and reads every spelling of NaN") {
 }
 
 TEST_CASE("--header decides what the first line is") {
-  check_text({"0,1\n0.5,2\n", {2, 2}, {0, 1, 0.5, 2}}, {.header = false});
-  check_text({"0,1\n5,2\n", {2}, {5, 2}, DType::i64}, {.header = true});
-  check_text({"# note\nN/A,10\n0,1\n0.5,2\n", {2, 2}, {0, 1, 0.5, 2}}, {.header = true});
-  CHECK(contains(refusal_of("a.csv", "a,b\n1,2\n", {.header = false}), "line 1, cell 1: 'a'"));
+  check_reading({"0,1\n0.5,2\n", {2, 2}, {0, 1, 0.5, 2}}, {.header = false});
+  check_reading({"0,1\n5,2\n", {2}, {5, 2}, DType::i64}, {.header = true});
+  check_reading({"# note\nN/A,10\n0,1\n0.5,2\n", {2, 2}, {0, 1, 0.5, 2}}, {.header = true});
+  CHECK(contains(opening_error("a.csv", "a,b\n1,2\n", {.header = false}), "line 1, cell 1: 'a'"));
 }
 
 TEST_CASE("Junk in text is refused with its line and cell") {
@@ -171,7 +171,7 @@ TEST_CASE("Junk in text is refused with its line and cell") {
       {"", "holds no numbers"},
       {"# nothing\n\n", "holds no numbers"}};
   for (const auto& [text, cause] : cases) {
-    const std::string message = refusal_of("a.csv", text);
+    const std::string message = opening_error("a.csv", text);
     INFO(text << "\ngave: " << message);
     CHECK(contains(message, cause));
   }
@@ -212,9 +212,9 @@ TEST_CASE("Lines longer than any buffer read whole, and turn real at their very 
   for (const char* separator : {",", " ", "; "}) {
     std::string line;
     for (const double value : values) line += fmt::format("{}{}", value, separator);
-    check_text({fmt::format("# {0}\r\n{0}\r\n", line), {kCount + 1}, values});
+    check_reading({fmt::format("# {0}\r\n{0}\r\n", line), {kCount + 1}, values});
   }
-  CHECK(contains(refusal_of("a.csv", "1," + std::string(3'000'000, '1')), "line 1, cell 2"));
+  CHECK(contains(opening_error("a.csv", "1," + std::string(3'000'000, '1')), "line 1, cell 2"));
 }
 
 TEST_CASE("A small text file is given as UTF-8 with plain line ends") {

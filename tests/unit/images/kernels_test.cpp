@@ -10,7 +10,6 @@
 namespace tensoreval::testing {
 namespace {
 
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 /// Stored elements, and what they mean.
