@@ -81,21 +81,21 @@ FAULTS = [
     ),
     Fault(
         "gates excuse NaN",
-        "lib/jobs/diff_verdict.cpp",
+        "lib/jobs/diff/verdict.cpp",
         "state.nonfinite_mismatches == 0 &&",
         "",
         "cli",
     ),
     Fault(
         "any gate replaces the tolerance",
-        "lib/jobs/diff_verdict.cpp",
+        "lib/jobs/diff/verdict.cpp",
         "= measure.checks.gates_only ||",
         "= !checks.gates.empty() ||",
         "cli",
     ),
     Fault(
         "a missing tensor passes",
-        "lib/jobs/diff_verdict.cpp",
+        "lib/jobs/diff/verdict.cpp",
         " || !measure.checks.allow_missing",
         "",
         "cli",
@@ -109,7 +109,7 @@ FAULTS = [
     ),
     Fault(
         "shapes agree when their sizes do",
-        "lib/jobs/pair.cpp",
+        "lib/jobs/operands/pair.cpp",
         "left.tensor.shape == right.tensor.shape",
         "left.tensor.count() == right.tensor.count()",
         "cli",

@@ -1,5 +1,5 @@
 // `accuracy`, and `top5`, which differs only in its default k.
-#include "lib/jobs/accuracy.h"
+#include "lib/jobs/accuracy/accuracy.h"
 
 #include "apps/tensoreval/evaluation.h"
 #include "apps/tensoreval/hpvm_files.h"

@@ -1,4 +1,4 @@
-#include "lib/jobs/diff.h"
+#include "lib/jobs/diff/diff.h"
 
 #include "apps/tensoreval/evaluation.h"
 #include "lib/base/fail.h"

@@ -1,4 +1,4 @@
-#include "lib/jobs/dump.h"
+#include "lib/jobs/write/dump.h"
 
 #include "apps/tensoreval/writing.h"
 

@@ -1,4 +1,4 @@
-#include "lib/jobs/fill.h"
+#include "lib/jobs/write/fill.h"
 
 #include "apps/tensoreval/writing.h"
 

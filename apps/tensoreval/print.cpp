@@ -1,4 +1,4 @@
-#include "lib/jobs/print.h"
+#include "lib/jobs/print/print.h"
 
 #include "apps/tensoreval/command.h"
 #include "apps/tensoreval/diagnostic_output.h"

@@ -1,4 +1,4 @@
-#include "lib/jobs/psnr.h"
+#include "lib/jobs/psnr/psnr.h"
 
 #include "apps/tensoreval/evaluation.h"
 #include "apps/tensoreval/hpvm_files.h"

@@ -1,4 +1,4 @@
-#include "lib/jobs/stats.h"
+#include "lib/jobs/stats/stats.h"
 
 #include "apps/tensoreval/evaluation.h"
 

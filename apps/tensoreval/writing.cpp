@@ -4,7 +4,7 @@
 
 #include "apps/tensoreval/diagnostic_output.h"
 #include "lib/base/parse.h"
-#include "lib/jobs/tensor_output.h"
+#include "lib/jobs/write/tensor_output.h"
 
 namespace tensoreval {
 

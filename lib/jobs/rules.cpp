@@ -7,7 +7,7 @@
 #include "lib/base/nearest.h"
 #include "lib/base/parse.h"
 #include "lib/io/input.h"
-#include "lib/jobs/selection.h"
+#include "lib/jobs/operands/selection.h"
 #include "lib/jobs/toml.h"
 
 namespace tensoreval {
