@@ -8,7 +8,7 @@
 namespace tensoreval::testing {
 namespace {
 
-struct Case {
+struct KindCase {
   std::string title;
   Array golden;
   /// A file's bytes: NPY, or else raw.
@@ -18,7 +18,7 @@ struct Case {
   std::string options = {};
 };
 
-void check_case(const Case& each) {
+void check_case(const KindCase& each) {
   INFO(each.title);
   const Scratch scratch;
   const std::string test = each.test.starts_with("\x93NUMPY") ? "test.npy" : "test.bin";
@@ -40,8 +40,8 @@ void check_case(const Case& each) {
   }
 }
 
-void check_cases(const std::vector<Case>& cases) {
-  for (const Case& each : cases) check_case(each);
+void check_cases(const std::vector<KindCase>& cases) {
+  for (const KindCase& each : cases) check_case(each);
 }
 
 Array maps() {
@@ -228,7 +228,7 @@ TEST_CASE("A fix builds on the options that were already given") {
   const std::string nhwc = as_nhwc(g).as(g.shape).npy();
   const char* const permuted = R"([{"kind": "permuted", "axes": [0, 3, 1, 2], "rel_l2": 0}])";
   const char* const bgr = R"([{"kind": "flipped", "axis": 1, "rel_l2": 0}])";
-  const std::vector<Case> cases = {
+  const std::vector<KindCase> cases = {
       {"a slice", g, nhwc, permuted, "--slice 1:,:,2:9"},
       {"a region", g, nhwc, permuted, "--roi 1,2,9,8"},
       {"a layout", g, nhwc, permuted, "--layout nchw"},
