@@ -25,7 +25,7 @@ function(tensoreval_tests name)
   if(name MATCHES ^cli)
     add_dependencies(test_${name} tensoreval_cli)
   endif()
-  catch_discover_tests(test_${name} TEST_PREFIX "${name}: "
+  catch_discover_tests(test_${name} TEST_PREFIX "${name}/"
                        PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED:)
 endfunction()
 

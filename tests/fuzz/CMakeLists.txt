@@ -2,7 +2,7 @@ set(target_sources targets.cpp format_targets.cpp syntax_targets.cpp job_targets
 
 add_executable(test_fuzz replay_test.cpp ${target_sources})
 target_link_libraries(test_fuzz PRIVATE tensoreval_test_support tensoreval_cuda_sim)
-catch_discover_tests(test_fuzz TEST_PREFIX "fuzz: ")
+catch_discover_tests(test_fuzz TEST_PREFIX "fuzz/")
 
 # scripts/fuzz.sh builds this with clang, with all the code instrumented for libFuzzer.
 if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)

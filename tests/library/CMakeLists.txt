@@ -1,5 +1,5 @@
 # Tests of the shared library, linked as a user links it.
-add_test(NAME "library: the host example passes" COMMAND example_host)
+add_test(NAME "library/the host example passes" COMMAND example_host)
 
 if(TARGET example_device)
   add_executable(test_library_cudnn cudnn_test.cpp)
@@ -9,5 +9,5 @@ if(TARGET example_device)
   target_compile_features(test_library_cudnn PRIVATE cxx_std_20)
   target_link_libraries(test_library_cudnn PRIVATE
                         tensoreval::tensoreval Catch2::Catch2WithMain ${TENSOREVAL_CUDNN_LIBRARY})
-  catch_discover_tests(test_library_cudnn TEST_PREFIX "library: ")
+  catch_discover_tests(test_library_cudnn TEST_PREFIX "library/")
 endif()

@@ -133,8 +133,10 @@ TEST_CASE("Few descriptors are enough for many files, and too few are exit 2") {
     scratch.write_npy(fmt::format("t/{}.npy", i), DType::i32, {1}, {i == 150 ? 0.0 : i});
   }
   const auto diff_with = [&](int descriptors) {
-    return scratch.shell(
-        fmt::format("prlimit --nofile={} tensoreval diff g t --json --threads 4", descriptors));
+    // CTest leaves descriptors of its own open.
+    return scratch.shell(fmt::format(
+        "prlimit --nofile={} tensoreval diff g t --json --threads 4 3>&- 4>&- 5>&- 6>&- 7>&-",
+        descriptors));
   };
   CHECK(diff_with(24).json()["metrics"]["failed"] == 1);
   if (kIsSanitized) return;

@@ -123,7 +123,7 @@ TEST_CASE("More files than a process may hold open are written, and none outside
   CHECK_FALSE(scratch.exists("up.npy"));
 }
 
-TEST_CASE("--to-dtype rounds to nearest even, saturates and counts what it clipped") {
+TEST_CASE("dump --to-dtype rounds to nearest even, saturates and counts what it clipped") {
   const Scratch scratch;
   scratch.write_npy("in.npy", DType::f32, {6}, {0.5, 1.5, 2.5, -3, 300, std::nan("")});
   const Outcome outcome = scratch.run("dump in.npy t.bin --to-dtype u8");
@@ -140,7 +140,7 @@ TEST_CASE("Bytes scaled to f16 and back are unchanged") {
   CHECK(dumped(scratch, "in.npy --slice 3:4 --scale 0.5") == stored_bytes(DType::f32, {1.5}));
 }
 
-TEST_CASE("--to-layout and --pad place every element, across chunks too") {
+TEST_CASE("dump --to-layout and --pad place every element, across chunks too") {
   const Scratch scratch;
   constexpr std::int64_t kHeight = 210;
   constexpr std::int64_t kWidth = 190;

@@ -45,7 +45,7 @@ TEST_CASE("Values are shown as NumPy 2.4 prints them") {
   }
 }
 
-TEST_CASE("--full shows what is otherwise elided, and --info only the heading") {
+TEST_CASE("print --full shows what is otherwise elided, and --info only the heading") {
   const Scratch scratch;
   scratch.write_npy("t.npy", DType::i32, {2, 600}, counting_values(1200));
   CHECK_FALSE(contains(scratch.run("print t.npy").out, " 777 "));

@@ -115,7 +115,7 @@ TEST_CASE("Text keeps large integers exact, and reads every spelling of NaN") {
   CHECK(open_written(scratch, "c.txt", "-nan(ind),nan(snan)\n1,2").tensors[0].tensor.count() == 4);
 }
 
-TEST_CASE("--header decides what the first line is") {
+TEST_CASE("The option --header decides what the first line is") {
   check_reading({"0,1\n0.5,2\n", {2, 2}, {0, 1, 0.5, 2}}, {.header = false});
   check_reading({"0,1\n5,2\n", {2}, {5, 2}, DType::i64}, {.header = true});
   check_reading({"# note\nN/A,10\n0,1\n0.5,2\n", {2, 2}, {0, 1, 0.5, 2}}, {.header = true});

@@ -25,7 +25,7 @@ void check_says(const std::string& text, const std::vector<std::string>& parts) 
 
 }  // namespace
 
-TEST_CASE("-q prints the verdict alone") {
+TEST_CASE("The option -q prints the verdict alone") {
   Item gated = compared_item("a", 0.01);
   gated.checks = {{{Metric::rel_l2, false, 0.001}, 0.01, false}};
   gated.fails_run = true;
