@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "tests/cli/accuracy/runs.h"
 #include "tests/support/tensors.h"
 
@@ -9,8 +11,8 @@ std::string sharded(const Scratch& folder, const std::string& run, int shards) {
   std::string merge = "merge";
   for (int shard = 0; shard < shards; ++shard) {
     const std::string part = "part" + std::to_string(shard);
-    const Outcome outcome = folder.run(run + " --partial " + part + " --shard " +
-                                       std::to_string(shard) + "/" + std::to_string(shards));
+    const Outcome outcome =
+        folder.run(fmt::format("{} --partial {} --shard {}/{}", run, part, shard, shards));
     INFO(outcome);
     REQUIRE(outcome.exit_code == 0);
     merge += " " + part;

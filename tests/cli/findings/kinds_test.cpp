@@ -35,7 +35,7 @@ void check_case(const KindCase& each) {
     CHECK(has_fields(findings[i], expected[i]));
     if (!findings[i].contains("fix")) continue;
     const std::string fix = join(findings[i]["fix"].get<std::vector<std::string>>(), " ");
-    CHECK(scratch.run(command + " " + fix).json()["tensors"][0]["metrics"]["rel_l2"] ==
+    CHECK(scratch.run(join({command, fix}, " ")).json()["tensors"][0]["metrics"]["rel_l2"] ==
           findings[i]["rel_l2"]);
   }
 }
