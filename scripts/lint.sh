@@ -29,5 +29,6 @@ cmake --preset release -B build-lint -DTENSOREVAL_CUDA=OFF -DCMAKE_EXPORT_COMPIL
   --log-level=WARNING >/dev/null
 sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build-lint/compile_commands.json | sort -u |
   xargs -d '\n' ls -S | xargs -d '\n' -n 1 -P "$(nproc)" \
-  clang-tidy -p build-lint --quiet --extra-arg=-Wno-unknown-warning-option \
+  clang-tidy -p build-lint --quiet --extra-arg-before=-std=c++17 \
+  --extra-arg=-Wno-unknown-warning-option \
   --extra-arg=-fno-caret-diagnostics --extra-arg=-DHWY_COMPILE_ONLY_STATIC
