@@ -42,8 +42,8 @@ std::string Engine::description() const {
 }
 
 std::int64_t Engine::chunk_bytes() const {
-  // Two chunks stay in a core's second-level cache; a GPU needs more to hide a launch.
-  return gpu_ ? 4 << 20 : 128 << 10;
+  // Chunks stay in cache, yet reads are few; a GPU needs more to hide a launch.
+  return gpu_ ? 4 << 20 : 256 << 10;
 }
 
 void Engine::for_each(std::int64_t count, const std::function<void(std::int64_t)>& work) {
