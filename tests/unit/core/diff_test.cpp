@@ -169,6 +169,20 @@ TEST_CASE("a difference that f32 would round onto the bound is still a mismatch"
   check_diff_cases({{DType::f32, golden, DType::f32, test, {1.0, 0.0}}});
 }
 
+TEST_CASE("64-bit integers that one double stands for are told apart") {
+  const std::vector<std::int64_t> golden(40, std::int64_t{1} << 53);
+  std::vector<std::int64_t> test = golden;
+  ++test[21];
+  on_every_backend([&](Engine& engine) {
+    for (const DType dtype : {DType::i64, DType::u64}) {
+      const DiffState state =
+          engine.backend().diff({golden.data(), dtype}, {test.data(), dtype}, 40, {});
+      CHECK(state.mismatches == 1);
+      CHECK(state.max_abs == 1);
+    }
+  });
+}
+
 TEST_CASE("NaN and infinity are counted, and kept out of the sums") {
   const std::vector<double> specials = {kNan, HUGE_VAL, -HUGE_VAL, 1.5, 0};
   std::vector<double> golden = normal_values(3000, 5);
