@@ -107,7 +107,7 @@ class PrintedArrays {
  public:
   explicit PrintedArrays(const InputFile& file) : tokens_(file) {}
 
-  std::vector<StoredTensor> read() {
+  Contents read() {
     while (!tokens_.current().empty()) {
       if (tokens_.take("[")) {
         add(read_list(tokens_, ListSyntax::brackets, dtype_));
@@ -120,31 +120,42 @@ class PrintedArrays {
         read_word();
       }
     }
-    return std::move(arrays_);
+    if (arrays_.empty()) fail("{}: holds no numbers", tokens_.path());
+    Contents contents = contents_of_lists(std::move(arrays_));
+    titles_.report(tokens_.path(), contents.skipped);
+    shapes_.report(tokens_.path(), contents.skipped);
+    tokens_.report_skipped(contents.skipped);
+    return contents;
   }
 
  private:
   void read_word() {
     const std::string word(tokens_.current().substr(0, 200));
     if (!is_word(word)) tokens_.refuse(fmt::format("'{:.40}' stands outside any list", word));
+    const std::int64_t line = tokens_.line();
     tokens_.advance();
-    if (word == "shape" || word == "torch.Size") return skip_shape();
+    if (word == "shape" || word == "torch.Size") return skip_shape(line);
     if (tokens_.take("(")) return read_call(word);
-    // TensorFlow's and PyTorch's own words are no names.
-    const bool is_own =
-        word.starts_with('<') || word == "numpy" || word == "dtype" || word == "containing";
-    if ((tokens_.take("=") || tokens_.take(":")) && !is_own) name_ = only_cell(word);
+    const bool is_keyword = tokens_.take("=") || tokens_.take(":");
+    if (word == "dtype" && is_keyword && is_word(tokens_.current())) return tokens_.advance();
+    // TensorFlow's and PyTorch's own words are neither names nor titles.
+    if (word.starts_with('<') || word == ">" || word == "numpy" || word == "dtype" ||
+        word == "containing")
+      return;
+    if (!is_keyword || !name_.empty()) titles_.add(line);
+    if (is_keyword) name_ = only_cell(word);
   }
 
-  void skip_shape() {
-    while (tokens_.take("=") || tokens_.take(":") || tokens_.take("torch.Size") ||
-           tokens_.take("("))
-      continue;
-    tokens_.take("[");
-    while (tokens_.take(",") || to_integer(tokens_.current())) {
-      if (to_integer(tokens_.current())) tokens_.advance();
-    }
-    tokens_.take("]");
+  /// A shape ends with its line, so that it cannot swallow the values below it.
+  void skip_shape(std::int64_t line) {
+    shapes_.add(line);
+    const auto take = [&](std::string_view token) {
+      return tokens_.line() == line && tokens_.take(token);
+    };
+    while (take("=") || take(":") || take("torch.Size") || take("(")) continue;
+    take("[");
+    while (take(",") || (to_integer(tokens_.current()) && take(tokens_.current()))) continue;
+    take("]");
   }
 
   void read_call(std::string_view function) {
@@ -173,6 +184,8 @@ class PrintedArrays {
 
   Tokens tokens_;
   std::vector<StoredTensor> arrays_;
+  SkippedLines titles_{"title"};
+  SkippedLines shapes_{"shape"};
   /// Of the next array.
   std::string name_;
   std::optional<DType> dtype_;
@@ -198,9 +211,7 @@ bool holds_arrays(const InputFile& file) {
 Contents read_arrays(const InputFile& file, const FormatOptions& options) {
   const std::string text = text_of_head(read_bytes(*file.source, 0, kArrayHeadBytes));
   if (declares_c_array(text)) return read_c_arrays(file, options);
-  std::vector<StoredTensor> lists = PrintedArrays(file).read();
-  if (lists.empty()) fail("{}: holds no numbers", file.path);
-  return contents_of_lists(std::move(lists));
+  return PrintedArrays(file).read();
 }
 
 }  // namespace tensoreval

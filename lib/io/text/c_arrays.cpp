@@ -93,7 +93,8 @@ bool is_c_source(std::string_view head) {
 Contents read_c_arrays(const InputFile& file, const FormatOptions& /*options*/) {
   Contents contents;
   Declaration declaration;
-  for (Tokens tokens(file); !tokens.current().empty();) {
+  Tokens tokens(file);
+  while (!tokens.current().empty()) {
     check_tensor_count(file.path, contents.tensors.size() + contents.skipped.size());
     const bool is_assigned = tokens.take("=");
     if (tokens.take("{")) {
@@ -115,6 +116,7 @@ Contents read_c_arrays(const InputFile& file, const FormatOptions& /*options*/) 
       declaration.add(tokens);
     }
   }
+  tokens.report_skipped(contents.skipped);
   if (contents.tensors.empty()) contents.skipped = {file.path + ": C source without an array"};
   contents.is_set = contents.tensors.size() > 1;
   return contents;

@@ -67,6 +67,7 @@ Contents read_hex_words(const InputFile& file, const FormatOptions& /*options*/)
   if (count == 0) fail("{}: holds no words", file.path);
   Contents contents =
       lone_tensor(dense_tensor(spool.finish(), DType::u64, {count}), Described::as_words);
+  tokens.report_skipped(contents.skipped);
   if (first_address) {
     contents.tensors[0].signal =
         std::make_shared<Signal>(Signal{fmt::format("words from address {:x}", *first_address)});

@@ -56,6 +56,18 @@ SourcePtr utf8_source(const InputFile& file) {
 
 }  // namespace
 
+void SkippedLines::add(std::int64_t line) {
+  if (line == last_) return;
+  if (count_++ == 0) first_ = line;
+  last_ = line;
+}
+
+void SkippedLines::report(std::string_view path, std::vector<std::string>& skipped) const {
+  if (count_ == 1) skipped.push_back(fmt::format("{}: line {}, a {}", path, first_, kind_));
+  if (count_ > 1)
+    skipped.push_back(fmt::format("{}: {} {} lines, from line {} on", path, count_, kind_, first_));
+}
+
 LineReader::LineReader(const InputFile& file)
     : path_(file.path), source_(utf8_source(file)), reader_(source_->open()) {}
 

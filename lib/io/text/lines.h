@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "lib/io/format.h"
 
@@ -20,6 +21,24 @@ struct TextLine {
   std::int64_t number = 0;
   /// Whether the next piece belongs to the same line.
   bool is_partial = false;
+};
+
+/// The lines of one kind that a reader passes over, which make one entry of Contents::skipped.
+class SkippedLines {
+ public:
+  /// `kind` is static text, such as "comment".
+  explicit SkippedLines(std::string_view kind) : kind_(kind) {}
+
+  /// A line counts once, however often it is added in a row.
+  void add(std::int64_t line);
+  /// Adds nothing if no line was passed over.
+  void report(std::string_view path, std::vector<std::string>& skipped) const;
+
+ private:
+  std::string_view kind_;
+  std::int64_t count_ = 0;
+  std::int64_t first_ = 0;
+  std::int64_t last_ = 0;
 };
 
 /// Reads a file of any size in bounded memory: a line of over a mebibyte comes in several pieces.

@@ -45,7 +45,7 @@ std::optional<TextLine> TextTable::next_line(char separator) {
     if (!line->text.empty() && line->text[0] >= '+' && line->text[0] <= '~') return line;
     const std::string_view text = without_comment(line->text);
     if (text.empty() && !line->text.empty()) {
-      if (comments_++ == 0) first_comment_ = line->number;
+      comments_.add(line->number);
       if (!row_ && !line->is_partial)
         comment_above_ = trim(line->text.substr(line->text.find('#') + 1));
       skip_rest(*line);
@@ -128,12 +128,7 @@ std::string TextTable::heading_phrase(const TextLine& line) const {
 
 std::vector<std::string> TextTable::skipped_among() const {
   std::vector<std::string> phrases;
-  if (comments_ == 1)
-    phrases.push_back(fmt::format("{}: line {}, a comment", path_, first_comment_));
-  if (comments_ > 1) {
-    phrases.push_back(
-        fmt::format("{}: {} comment lines, from line {} on", path_, comments_, first_comment_));
-  }
+  comments_.report(path_, phrases);
   if (first_empty_row_ > 0) {
     phrases.push_back(fmt::format("{}: the empty rows from line {} on", path_, first_empty_row_));
   }

@@ -55,8 +55,7 @@ class TextTable {
   std::string comment_above_;
   bool starts_counting_ = false;
   std::vector<std::string> skipped_;
-  std::int64_t comments_ = 0;
-  std::int64_t first_comment_ = 0;
+  SkippedLines comments_{"comment"};
   std::int64_t first_empty_row_ = 0;
 };
 

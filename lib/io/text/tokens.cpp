@@ -52,6 +52,8 @@ bool Tokens::next_piece() {
 
 void Tokens::pass_directive() {
   const std::string_view text = line_.text.substr(1);
+  const bool is_directive = !text.empty() && text[0] >= 'a';
+  if (!is_directive) comments_.add(line_.number);
   if (text.starts_with("if") || text.starts_with("el") || text.starts_with("include"))
     follows_directive_ = true;
   constexpr std::string_view kDefine = "define ";
@@ -60,8 +62,12 @@ void Tokens::pass_directive() {
   std::string_view body =
       trim(macro.substr(std::min(macro.find_first_of(" \t({\\"), macro.size())));
   if (body == "\\") body = trim(lines_.upcoming());
-  if (!body.starts_with('{')) return skip_line();
-  line_.text = text.substr(kDefine.size());
+  if (body.starts_with('{')) {
+    line_.text = text.substr(kDefine.size());
+    return;
+  }
+  if (!body.empty()) macros_.add(line_.number);
+  skip_line();
 }
 
 void Tokens::skip_line() {
@@ -70,6 +76,7 @@ void Tokens::skip_line() {
 }
 
 void Tokens::skip_block_comment() {
+  comments_.add(line_.number);
   line_.text.remove_prefix(2);
   while (line_.text.find("*/") == std::string_view::npos) {
     if (!next_piece()) {
@@ -91,6 +98,7 @@ void Tokens::advance() {
     } else if (text[0] == '#') {
       pass_directive();
     } else if (text.starts_with("//")) {
+      comments_.add(line_.number);
       skip_line();
     } else if (text.starts_with("/*")) {
       skip_block_comment();
@@ -106,6 +114,11 @@ bool Tokens::take(std::string_view token) {
   if (current_ != token) return false;
   advance();
   return true;
+}
+
+void Tokens::report_skipped(std::vector<std::string>& skipped) const {
+  comments_.report(path_, skipped);
+  macros_.report(path_, skipped);
 }
 
 void Tokens::refuse(std::string_view cause) const {

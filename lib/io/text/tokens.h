@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "lib/io/text/lines.h"
 
@@ -23,6 +24,10 @@ class Tokens {
   /// Whether an #if, #else or #include line lies just before the current token.
   [[nodiscard]] bool follows_directive() const { return follows_directive_; }
   [[nodiscard]] const std::string& path() const { return path_; }
+  /// That of the current token, from 1.
+  [[nodiscard]] std::int64_t line() const { return line_.number; }
+  /// At the end of the file, lists the comments and the macros that have a value.
+  void report_skipped(std::vector<std::string>& skipped) const;
   /// Throws an Error that names the file and the line.
   [[noreturn]] void refuse(std::string_view cause) const;
 
@@ -37,6 +42,8 @@ class Tokens {
   TextLine line_;
   std::string_view current_;
   bool follows_directive_ = false;
+  SkippedLines comments_{"comment"};
+  SkippedLines macros_{"#define"};
 };
 
 }  // namespace tensoreval

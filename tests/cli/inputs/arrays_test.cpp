@@ -133,4 +133,18 @@ TEST_CASE("an integer array may hold the bits of a float of its size") {
          {{"--dtype f32", 2, "contradicts"}, {"--dtype u16", 2, "contradicts"}});
 }
 
+TEST_CASE("what stands around arrays and words is listed as skipped") {
+  const Scratch scratch;
+  scratch.write("a.h", "#ifndef A_H\n#define A_H\n#define SHIFT 7\nint a[] = {1, 2};\n#endif\n");
+  scratch.write("a.txt", "Run done\ntorch.Size([2])\n# one\n# two\n[1 2]\n");
+  scratch.write("a.mem", "01 // first\n02\n");
+  expect(scratch, "stats",
+         {{"a.h", 0, R"({"skipped": ["a.h: line 3, a #define"]})"},
+          {"a.mem", 0, R"({"skipped": ["a.mem: line 1, a comment"]})"},
+          {"a.txt", 0, R"({"skipped": ["a.txt: line 1, a title", "a.txt: line 2, a shape",
+                                      "a.txt: 2 comment lines, from line 3 on"]})"}});
+  scratch.write("below.txt", "shape\n[1 2]\n[3 4]\n");
+  check_reads_as(scratch, "below.txt", DType::f32, {2, 2}, {1, 2, 3, 4});
+}
+
 }  // namespace tensoreval::testing
