@@ -1,6 +1,7 @@
 #include "lib/io/text/tokens.h"
 
 #include <algorithm>
+#include <array>
 
 #include "lib/base/fail.h"
 #include "lib/base/parse.h"
@@ -51,35 +52,51 @@ bool Tokens::next_piece() {
 }
 
 void Tokens::pass_directive() {
-  const std::string_view text = line_.text.substr(1);
-  const bool is_directive = !text.empty() && text[0] >= 'a';
-  if (!is_directive) comments_.add(line_.number);
-  if (text.starts_with("if") || text.starts_with("el") || text.starts_with("include"))
+  const std::string_view text = trim(line_.text.substr(1));
+  const std::string_view word =
+      text.substr(0, text.find_first_not_of("abcdefghijklmnopqrstuvwxyz"));
+  if (word == "define") return pass_macro(trim(text.substr(word.size())));
+  constexpr std::array<std::string_view, 8> kChoosing = {"if",   "ifdef",   "ifndef",   "else",
+                                                         "elif", "elifdef", "elifndef", "include"};
+  if (std::find(kChoosing.begin(), kChoosing.end(), word) != kChoosing.end()) {
     follows_directive_ = true;
-  constexpr std::string_view kDefine = "define ";
-  if (!text.starts_with(kDefine)) return skip_line();
-  const std::string_view macro = trim(text.substr(kDefine.size()));
+  } else if (word != "endif" && word != "pragma" && word != "undef") {
+    return skip_comment();
+  }
+  skip_directive();
+}
+
+void Tokens::pass_macro(std::string_view macro) {
   std::string_view body =
       trim(macro.substr(std::min(macro.find_first_of(" \t({\\"), macro.size())));
   if (body == "\\") body = trim(lines_.upcoming());
   if (body.starts_with('{')) {
-    line_.text = text.substr(kDefine.size());
+    line_.text = {macro.data(), line_.text.data() + line_.text.size()};
     return;
   }
   if (!body.empty()) macros_.add(line_.number);
-  skip_line();
+  skip_directive();
 }
 
-void Tokens::skip_line() {
+void Tokens::skip_directive() {
   while ((line_.is_partial || line_.text.ends_with('\\')) && next_piece()) continue;
   line_.text = {};
 }
 
-void Tokens::skip_block_comment() {
+/// Unlike a directive it ends with its line, even after a path such as C:\run\.
+void Tokens::skip_comment() {
   comments_.add(line_.number);
+  while (line_.is_partial && next_piece()) continue;
+  line_.text = {};
+}
+
+void Tokens::skip_block_comment() {
+  const std::int64_t first_line = line_.number;
+  comments_.add(first_line);
   line_.text.remove_prefix(2);
   while (line_.text.find("*/") == std::string_view::npos) {
     if (!next_piece()) {
+      open_comment_ = first_line;
       line_.text = {};
       return;
     }
@@ -98,8 +115,7 @@ void Tokens::advance() {
     } else if (text[0] == '#') {
       pass_directive();
     } else if (text.starts_with("//")) {
-      comments_.add(line_.number);
-      skip_line();
+      skip_comment();
     } else if (text.starts_with("/*")) {
       skip_block_comment();
     } else {
@@ -117,6 +133,8 @@ bool Tokens::take(std::string_view token) {
 }
 
 void Tokens::report_skipped(std::vector<std::string>& skipped) const {
+  if (open_comment_ > 0)
+    fail("{}: line {}: /* opens a comment that is never closed", path_, open_comment_);
   comments_.report(path_, skipped);
   macros_.report(path_, skipped);
 }

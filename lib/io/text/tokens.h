@@ -26,7 +26,8 @@ class Tokens {
   [[nodiscard]] const std::string& path() const { return path_; }
   /// That of the current token, from 1.
   [[nodiscard]] std::int64_t line() const { return line_.number; }
-  /// At the end of the file, lists the comments and the macros that have a value.
+  /// At the end of the file, lists the comments and the macros that have a value. Throws Error
+  /// if a comment is still open, since it may hide values.
   void report_skipped(std::vector<std::string>& skipped) const;
   /// Throws an Error that names the file and the line.
   [[noreturn]] void refuse(std::string_view cause) const;
@@ -34,7 +35,9 @@ class Tokens {
  private:
   bool next_piece();
   void pass_directive();
-  void skip_line();
+  void pass_macro(std::string_view macro);
+  void skip_directive();
+  void skip_comment();
   void skip_block_comment();
 
   std::string path_;
@@ -42,6 +45,8 @@ class Tokens {
   TextLine line_;
   std::string_view current_;
   bool follows_directive_ = false;
+  /// The line of a /* that the file does not close; else 0.
+  std::int64_t open_comment_ = 0;
   SkippedLines comments_{"comment"};
   SkippedLines macros_{"#define"};
 };

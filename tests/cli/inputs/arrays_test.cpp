@@ -147,4 +147,15 @@ TEST_CASE("what stands around arrays and words is listed as skipped") {
   check_reads_as(scratch, "below.txt", DType::f32, {2, 2}, {1, 2, 3, 4});
 }
 
+TEST_CASE("no comment or directive hides values") {
+  const Scratch scratch;
+  scratch.write("a.txt", "[1 2]\n# from C:\\run\\\n[3 4]\n");
+  check_reads_as(scratch, "a.txt", DType::f32, {2, 2}, {1, 2, 3, 4});
+  scratch.write("a.h", "#define\tA {1}\n#  define B {2, 3}\n");
+  check_reads_as(scratch, "a.h:A", DType::i8, {1}, {1});
+  check_reads_as(scratch, "a.h:B", DType::i8, {2}, {2, 3});
+  check_unreadable("a.txt", {{"[1 2]\nreading data/*.npy\n[3 4]\n", "line 2: /* opens"}});
+  check_unreadable("a.h", {{"int a[] = {1,\n#  if 0\n2,\n#  endif\n3};", "preprocessor"}});
+}
+
 }  // namespace tensoreval::testing
