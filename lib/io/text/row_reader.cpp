@@ -61,7 +61,8 @@ std::int64_t RowReader::read(TextLine line) {
     read_cells(text.substr(0, last + 1));
     table_.lines().put_back(text.size() - last - 1);
   }
-  if (separator_ == ',' && place_.cell == 2 && uses_.empty() && is_split_decimal(line.text)) {
+  if (separator_ == ',' && place_.cell == 2 && uses_.empty() &&
+      is_split_decimal(trim(without_comment(line.text)))) {
     table_.refuse(line.number, 1,
                   fmt::format("'{:.40}' may be one value with a decimal comma or two values; write "
                               "decimal points, or end each line with a semicolon",

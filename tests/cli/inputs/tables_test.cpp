@@ -94,4 +94,9 @@ TEST_CASE("a name cannot become a command of the CI job's log") {
   }
 }
 
+TEST_CASE("an evident decimal comma is refused whatever follows it on its line") {
+  check_unreadable("t.txt",
+                   {{"0,05 \n1,5 \n", "decimal comma"}, {"0,05 # a\n1,5\n", "decimal comma"}});
+}
+
 }  // namespace tensoreval::testing
