@@ -120,7 +120,7 @@ PsnrRecord measure_images(Engine& engine, const OperandPair& pair, const PsnrSet
   PsnrRecord record = {.threshold = options.threshold, .allow_missing = options.allow_missing};
   describe(pair, record);
   if (!pair.comparable) return record;
-  choose_peak(options.peak, *pair.golden, record);
+  choose_peak(options.peak, *pair.golden, *pair.test, record);
   std::vector<ImageBatch> batches = planes_of(*pair.golden, *pair.test, options.readings);
   const bool has_planes = !batches.empty();
   if (has_planes && options.luma) batches.resize(1);

@@ -37,6 +37,25 @@ int bit_depth_of(double largest) {
   return bits;
 }
 
+bool holds_bytes(const Operand& operand) {
+  return operand.tensor.dtype == DType::u8 || operand.tensor.dtype == DType::i8;
+}
+
+/// 0 if its format states none.
+double stated_peak(const Operand& operand) {
+  if (!operand.signal || operand.tensor.affine.scale != 1) return 0;
+  // Tools write 65535 above 16-bit images of any depth, so that says no more than the type does.
+  const Signal& stated = *operand.signal;
+  return stated.peak < kWordPeak || !stated.planes.empty() ? stated.peak : 0;
+}
+
+/// GOLDEN's, else TEST's. TEST cannot widen GOLDEN's type, nor lift the doubt about a 16-bit range.
+double stated_peak(const Operand& golden, const Operand& test) {
+  if (const double own = stated_peak(golden); own > 0) return own;
+  const double other = golden.tensor.affine.scale == 1 ? stated_peak(test) : 0;
+  return (holds_bytes(golden) ? other <= kBytePeak : other < kWordPeak) ? other : 0;
+}
+
 [[noreturn]] void refuse_guessed_peak(const PsnrRecord& record, double largest) {
   fail(
       "{}: its largest magnitude is {:g}, so the peak is unlikely to be 255; give the range of the "
@@ -46,24 +65,21 @@ int bit_depth_of(double largest) {
 
 }  // namespace
 
-void choose_peak(std::optional<double> given, const Operand& golden, PsnrRecord& record) {
+void choose_peak(std::optional<double> given, const Operand& golden, const Operand& test,
+                 PsnrRecord& record) {
   if (given) {
     record.peak = *given;
     return;
   }
   const DType dtype = golden.tensor.dtype;
   const bool is_scaled = golden.tensor.affine.scale != 1;
-  // Tools write 65535 above 16-bit images of any depth, so that says no more than the type does.
-  const Signal stated = golden.signal ? *golden.signal : Signal();
-  if (!is_scaled && stated.peak > 0 && (stated.peak < kWordPeak || !stated.planes.empty())) {
-    record.peak = stated.peak;
+  if (const double stated = stated_peak(golden, test); stated > 0) {
+    record.peak = stated;
     record.assumed.push_back(fmt::format("peak {}, as the format says", record.peak));
     return;
   }
   record.peak_origin = PeakOrigin::guessed;
-  if (!is_scaled && (dtype == DType::u8 || dtype == DType::i8)) {
-    record.peak_origin = PeakOrigin::byte_range;
-  }
+  if (!is_scaled && holds_bytes(golden)) record.peak_origin = PeakOrigin::byte_range;
   if (!is_scaled && (dtype == DType::u16 || dtype == DType::i16)) {
     record.peak_origin = PeakOrigin::word_range;
   }

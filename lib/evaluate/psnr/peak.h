@@ -9,7 +9,8 @@
 namespace tensoreval {
 
 /// Sets the record's peak, and says so among its assumptions.
-void choose_peak(std::optional<double> given, const Operand& golden, PsnrRecord& record);
+void choose_peak(std::optional<double> given, const Operand& golden, const Operand& test,
+                 PsnrRecord& record);
 
 /// Throws an Error that asks for --peak when a GOLDEN makes the guess of 255 implausible.
 void require_plausible_peaks(const PsnrRecords& records);

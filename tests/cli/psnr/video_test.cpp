@@ -76,6 +76,21 @@ TEST_CASE("the peak of video follows its depth") {
   expect(folder, "psnr", {{"g.y4m deeper.y4m", 2, "up to 4095"}});
 }
 
+TEST_CASE("the peak that only TEST states holds for an array as GOLDEN") {
+  const Scratch folder;
+  const std::string frame = flat_frame(DType::u16, 102, 102, 102);
+  write_y4m(folder, "t.y4m", "W4 H2 C420p10", frame, frame);
+  write_y4m(folder, "deep.y4m", "W4 H2 C420p16", frame, frame);
+  for (const DType dtype : {DType::f32, DType::u16}) {
+    folder.write_npy("g.npy", dtype, {2, 3, 4}, std::vector<double>(24, 100));
+    CHECK(run_metric(psnr_json(folder, "g.npy t.y4m"), "psnr_y") == about(decibels(1023, 4)));
+  }
+  expect(folder, "psnr g.npy", {{"deep.y4m --min psnr_y=80", 2, "--peak"}});
+  folder.write_npy("bytes.npy", DType::u8, {1, 2}, {50, 50});
+  folder.write("t.pgm", "P2 2 1 100 52 52");
+  CHECK(run_metric(psnr_json(folder, "bytes.npy t.pgm"), "psnr_mean") == about(decibels(100, 4)));
+}
+
 TEST_CASE("psnr --luma scores the studio-range Y of RGB") {
   const Scratch folder;
   const auto write_flat = [&](const std::string& name, const std::vector<double>& pixel) {
