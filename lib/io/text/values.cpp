@@ -59,6 +59,10 @@ void TextValues::add_integer(std::uint64_t magnitude, bool is_negative) {
     add_real(std::copysign(static_cast<double>(magnitude), is_negative ? -1.0 : 1.0));
     return;
   }
+  if (is_negative && magnitude == 0) {
+    negative_zeros_.resize(count_);
+    negative_zeros_.push_back(true);
+  }
   has_negative_ |= is_below_zero;
   needs_u64_ |= needs_u64;
   add_bits(is_negative ? 0 - magnitude : magnitude);
@@ -119,10 +123,13 @@ void TextValues::convert_to_reals() {
   for (std::int64_t done = 0; done < count_; done += kPendingValues) {
     pending_.resize(std::min(kPendingValues, count_ - done));
     integers->read(done * 8, std::as_writable_bytes(std::span(pending_)));
+    std::int64_t index = done;
     for (std::uint64_t& bits : pending_) {
       bits = std::bit_cast<std::uint64_t>(
           needs_u64_ ? static_cast<double>(bits)
                      : static_cast<double>(static_cast<std::int64_t>(bits)));
+      if (index < std::ssize(negative_zeros_) && negative_zeros_[index]) bits = kSignBit;
+      ++index;
     }
     flush();
   }

@@ -48,6 +48,8 @@ class TextValues {
 
   std::unique_ptr<Spool> spool_ = std::make_unique<Spool>();
   std::vector<std::uint64_t> pending_;
+  /// Which of the integers so far were written as -0, up to the last such. A real keeps that sign.
+  std::vector<bool> negative_zeros_;
   std::int64_t count_ = 0;
   std::int64_t integer_count_ = 0;
   /// Of every real so far; 0 once they differ, or only some have an exponent.

@@ -99,4 +99,11 @@ TEST_CASE("an evident decimal comma is refused whatever follows it on its line")
                    {{"0,05 \n1,5 \n", "decimal comma"}, {"0,05 # a\n1,5\n", "decimal comma"}});
 }
 
+TEST_CASE("a zero keeps its sign among reals, wherever it stands") {
+  const Scratch scratch;
+  scratch.write("t.txt", "1 -0 0 0.5 -0\n");
+  REQUIRE(scratch.run("dump t.txt t.bin").exit_code == 0);
+  CHECK(scratch.read("t.bin") == stored_bytes(DType::f64, {1, -0.0, 0, 0.5, -0.0}));
+}
+
 }  // namespace tensoreval::testing
