@@ -112,6 +112,22 @@ ImageBatch luma_batch(const ImageBatch& batch, double black, const std::string& 
   return {luma_of(batch.golden, black), luma_of(batch.test, black), batch.first_image};
 }
 
+/// Whether only a guess makes it one colour image. --luma is asked for colour, and so says it.
+bool may_be_grey_batch(const Operand& golden, const PsnrSettings& options) {
+  return golden.layout_is_guessed && golden.layout == Layout::chw && golden.tensor.rank() == 3 &&
+         golden.tensor.shape[0] == 3 && !options.luma;
+}
+
+/// Scores the channels of one image by themselves, and the image as their sum.
+void measure_by_channel(Engine& engine, const ImageBatch& image, bool ssim, Portion portion,
+                        PsnrRecord& record) {
+  const Shape axes = {1, 0, 2, 3};
+  const ImageBatch channels = {permuted(image.golden, axes), permuted(image.test, axes)};
+  record.as_grey = sum_squared_errors(engine, channels, portion);
+  if (ssim) record.as_grey.merge(sum_ssim(engine, channels, record.peak, portion));
+  for (const auto& [channel, totals] : record.as_grey.images) record.totals.images[0].merge(totals);
+}
+
 }  // namespace
 
 PsnrRecord measure_images(Engine& engine, const OperandPair& pair, const PsnrSettings& options,
@@ -127,6 +143,10 @@ PsnrRecord measure_images(Engine& engine, const OperandPair& pair, const PsnrSet
   if (!has_planes) batches = batches_of(*pair.golden, *pair.test);
   for (const ImageBatch& batch : batches) {
     require_measurable(*pair.golden, batch.golden.shape, ssim);
+    if (!has_planes && may_be_grey_batch(*pair.golden, options)) {
+      measure_by_channel(engine, batch, ssim, portion, record);
+      continue;
+    }
     // The level of black cancels in the errors, and would make a guessed peak look plausible.
     const auto scored = [&](double black) {
       return options.luma ? luma_batch(batch, black, record.label) : batch;

@@ -47,9 +47,12 @@ struct PsnrRecord {
   BatchTotals totals;
   /// For video, the squared errors of Y, U and V by themselves.
   std::vector<BatchTotals> planes;
+  /// For one colour image whose layout is a guess, the totals of the 3 grey images that it may be.
+  BatchTotals as_grey;
 
   void merge(const PsnrRecord& other) {
     totals.merge(other.totals);
+    as_grey.merge(other.as_grey);
     planes.resize(std::max(planes.size(), other.planes.size()));
     for (std::size_t plane = 0; plane < other.planes.size(); ++plane)
       planes[plane].merge(other.planes[plane]);
@@ -64,7 +67,7 @@ struct PsnrRecord {
   void fields(Archive& archive) {
     archive(name, label, comparability, shapes, test_shape, dtype, test_dtype, golden_images, peak,
             peak_origin, threshold, allow_missing, notes, assumed, totals);
-    if (archive.version() >= 2) archive(planes);
+    if (archive.version() >= 2) archive(planes, as_grey);
     if constexpr (Archive::kReads) archive.require(!shapes.empty() && planes.size() <= 3);
   }
 };

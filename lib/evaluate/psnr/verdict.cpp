@@ -131,6 +131,38 @@ void judge_at_peaks(const PsnrRecords& records, const std::vector<Gate>& gates, 
   result.pass = result.is_checked && pass;
 }
 
+/// A pass must also hold at the lowest peak that fits the values.
+void require_pass_at_rival_peaks(const PsnrRecords& records, const std::vector<Gate>& gates,
+                                 bool ssim, Result result) {
+  const std::optional<RivalPeaks> rival = rival_peaks(records);
+  if (!rival) return;
+  // SSIM was computed with the peak, so it cannot be had for another.
+  const bool gates_ssim =
+      names_metric(gates, Metric::ssim_mean) || names_metric(gates, Metric::ssim_min);
+  judge_at_peaks(rival->records, gates, ssim, result);
+  if (result.pass && !gates_ssim) return;
+  fail("{}: {}, so the pass would rest on a guess; give the range of the values with --peak",
+       result.operands[0].second, rival->doubt);
+}
+
+/// A pass must also hold if what was taken for a colour image is three grey ones.
+void require_pass_as_grey(const PsnrRecords& records, const std::vector<Gate>& gates, bool ssim,
+                          const Result& empty) {
+  const auto may_be_grey = [](const PsnrRecord& record) { return !record.as_grey.images.empty(); };
+  if (std::none_of(records.begin(), records.end(), may_be_grey)) return;
+  PsnrRecords rival = records;
+  for (PsnrRecord& record : rival) {
+    if (may_be_grey(record)) record.totals = record.as_grey;
+  }
+  Result other = empty;
+  judge_at_peaks(rival, gates, ssim, other);
+  if (other.pass) return require_pass_at_rival_peaks(rival, gates, ssim, empty);
+  fail(
+      "{}: it passes where a first axis of 3 is colour, but not where it is 3 grey images; give "
+      "--layout chw or --layout nhw",
+      empty.operands[0].second);
+}
+
 }  // namespace
 
 void require_psnr_gates(const std::vector<Gate>& gates, bool has_threshold, bool ssim) {
@@ -153,16 +185,8 @@ void judge_images(const PsnrRecords& records, const std::vector<Gate>& gates, bo
       result.metrics.count(Metric::identical) == result.metrics.count(Metric::images)) {
     return;
   }
-  const std::optional<RivalPeaks> rival = rival_peaks(records);
-  if (!rival) return;
-  // SSIM was computed with the peak, so it cannot be had for another.
-  const bool gates_ssim =
-      names_metric(gates, Metric::ssim_mean) || names_metric(gates, Metric::ssim_min);
-  Result other = empty;
-  judge_at_peaks(rival->records, gates, ssim, other);
-  if (other.pass && !gates_ssim) return;
-  fail("{}: {}, so the pass would rest on a guess; give the range of the values with --peak",
-       result.operands[0].second, rival->doubt);
+  require_pass_at_rival_peaks(records, gates, ssim, empty);
+  require_pass_as_grey(records, gates, ssim, empty);
 }
 
 }  // namespace tensoreval

@@ -111,4 +111,30 @@ TEST_CASE("psnr --luma scores the studio-range Y of RGB") {
   expect(folder, "psnr", {{"alpha.npy alpha.npy --luma", 2, "4 channels"}});
 }
 
+TEST_CASE("three planes of unknown layout must pass as one image and as three") {
+  const Scratch folder;
+  // Errors of 1, 1 and 10: 32.82 dB together, and 28.13 dB for the last plane.
+  std::vector<double> values(288, 201);
+  values.insert(values.end(), 144, 210);
+  folder.write_npy("g.npy", DType::u8, {3, 12, 12}, std::vector<double>(432, 200));
+  folder.write_npy("t.npy", DType::u8, {3, 12, 12}, values);
+  const Json result = psnr_json(folder, "g.npy t.npy --threshold 28 --ssim");
+  CHECK(run_metric(result, "images") == 1);
+  CHECK(run_metric(result, "psnr_mean") == about(decibels(255, 34)));
+  CHECK(run_metric(result, "ssim_mean") ==
+        about(run_metric(psnr_json(folder, "g.npy t.npy --layout chw --ssim"), "ssim_mean")));
+  expect(folder, "psnr g.npy t.npy",
+         {{"--threshold 30", 2, "--layout"},
+          {"--min psnr_min=30", 2, "--layout"},
+          {"--ssim --min ssim_min=0.9992", 2, "--layout"},
+          {"--threshold 30 --layout chw", 0},
+          {"--threshold 30 --layout nhw", 1},
+          {"--threshold 30 --luma", 0},
+          {"--threshold 33", 1}});
+  CHECK(folder
+            .shell("for i in 0 1; do tensoreval psnr g.npy t.npy --threshold 30 --shard $i/2 "
+                   "--partial p$i >log; done; tensoreval merge p0 p1")
+            .refused("--layout"));
+}
+
 }  // namespace tensoreval::testing
