@@ -8,6 +8,7 @@
 #include "lib/base/parse.h"
 #include "lib/io/text/columns.h"
 #include "lib/io/text/matrix.h"
+#include "lib/metrics/labels.h"
 #include "lib/tensor/tensor_reader.h"
 
 namespace tensoreval {
@@ -54,14 +55,36 @@ bool starts_with_index_column(const Tensor& matrix) {
   return are_many && is_unlike_scores && are_distinct(first);
 }
 
-/// Whether a column of a table of labels tells the samples apart: it rises, is a shuffle of the row
-/// numbers, or never repeats and goes past the classes.
-bool identifies_rows(std::vector<double> values, std::int64_t classes) {
+bool has_even_steps(const std::vector<double>& values) {
+  const auto is_uneven = [&](double value, double next) {
+    return next - value != values[1] - values[0];
+  };
+  return std::adjacent_find(values.begin(), values.end(), is_uneven) == values.end();
+}
+
+/// As labels and their predictions do, and row numbers and labels do not.
+bool mostly_agree(const std::vector<double>& values, const std::vector<double>& others) {
+  const std::int64_t rows = std::ssize(values);
+  std::int64_t same = 0;
+  for (std::int64_t row = 0; row < rows; ++row) same += values[row] == others[row] ? 1 : 0;
+  return rows >= kManyRows && 4 * same >= rows && same < rows;
+}
+
+/// Whether a column of a table of labels tells the samples apart. It never repeats, and either goes
+/// past the classes, or numbers the rows without resembling the `last` column.
+bool identifies_rows(std::vector<double> values, const std::vector<double>& last,
+                     std::int64_t classes) {
   if (!are_distinct(values)) return false;
-  if (std::is_sorted(values.begin(), values.end())) return true;
+  if (*std::max_element(values.begin(), values.end()) > static_cast<double>(classes)) return true;
+  if (mostly_agree(values, last)) return false;
+  if (std::is_sorted(values.begin(), values.end()))
+    return classes == kUnknownClasses || has_even_steps(values);
   std::sort(values.begin(), values.end());
-  return (std::ssize(values) >= kManyRows && counts_up(values)) ||
-         (classes > 0 && values.back() > static_cast<double>(classes));
+  return std::ssize(values) >= kManyRows && counts_up(values);
+}
+
+bool names_ids(std::string_view heading) {
+  return has_name(heading.substr(heading.find_last_of("_ ") + 1), "id idx index row sample");
 }
 
 /// The columns of whole numbers in a table whose other cells are nearly all fractions.
@@ -147,11 +170,15 @@ void keep_score_columns(StoredTensor& table, std::optional<std::int64_t> classes
 std::int64_t label_column_of(const Tensor& matrix, const std::vector<std::string>& headings,
                              std::int64_t classes, const std::string& path, std::string_view flag) {
   const std::int64_t last = matrix.shape[1] - 1;
+  const std::vector<double> ends = top_of_column(matrix, last);
   std::vector<std::int64_t> candidates;
   for (std::int64_t column = 0; column <= last && candidates.size() < 2; ++column) {
     const std::vector<double> values = top_of_column(matrix, column);
+    if (has_fraction(values)) continue;
+    const bool is_named_id = !headings.empty() && names_ids(headings[column]) &&
+                             are_distinct(values) && std::is_sorted(values.begin(), values.end());
     // The last column is what a line ends in, whatever it holds.
-    if (!has_fraction(values) && (column == last || !identifies_rows(values, classes)))
+    if (column == last || !(is_named_id || identifies_rows(values, ends, classes)))
       candidates.push_back(column);
   }
   if (candidates.size() > 1) {

@@ -13,7 +13,7 @@ void keep_score_columns(StoredTensor& table, std::optional<std::int64_t> classes
                         std::vector<std::string>& skipped);
 
 /// The one column of a matrix that could hold labels. Throws an Error that names `flag` if several
-/// could. `headings` may be empty.
+/// could. `headings` may be empty. No label is above `classes`.
 std::int64_t label_column_of(const Tensor& matrix, const std::vector<std::string>& headings,
                              std::int64_t classes, const std::string& path, std::string_view flag);
 

@@ -176,8 +176,9 @@ std::optional<std::int64_t> RowFile::label_column(const ScoreShape& scores) cons
   const bool is_whole = stored_.lines && std::ssize(stored_.lines->headings) == table.shape[1];
   const std::vector<std::string> headings =
       is_whole ? stored_.lines->headings : std::vector<std::string>();
+  const std::int64_t classes = role_ == "mask" ? 1 : scores.classes;
   const std::int64_t column =
-      label_column_of(table, headings, scores.classes, path(), fmt::format("--{}-column", role_));
+      label_column_of(table, headings, classes, path(), fmt::format("--{}-column", role_));
   if (is_whole && !own_.columns) refuse_predictions_as_labels(headings[column], path());
   return column;
 }

@@ -279,4 +279,30 @@ TEST_CASE("class names of every form name the same classes") {
                           {"s.npy l.txt --names empty.txt", "no names"}});
 }
 
+TEST_CASE("rising labels in front of their predictions are not taken for an index") {
+  const Scratch folder;
+  const auto write = [&](const std::string& header, auto first, auto last) {
+    std::string text = header;
+    std::vector<double> scores(std::size_t{20} * 400);
+    for (int row = 0; row < 20; ++row) {
+      text += std::to_string(first(row)) + " " + std::to_string(last(row)) + "\n";
+      scores[400 * row + last(row)] = 1;
+    }
+    folder.write("t.txt", text);
+    folder.write_npy("s.npy", DType::f32, {20, 400}, scores);
+  };
+  const auto counting = [](int row) { return row; };
+  const auto squares = [](int row) { return row * row; };
+  const auto unrelated = [](int row) { return 300 + row % 3; };
+  write("", counting, [](int row) { return row / 2 * 2; });
+  check_refusals(folder, {{"s.npy t.txt", "--labels-column"}});
+  check_metrics(folder, "accuracy s.npy t.txt --labels-column 1", {{"accuracy", 50}});
+  write("", squares, unrelated);
+  check_refusals(folder, {{"s.npy t.txt", "--labels-column"}});
+  write("image_id breed\n", squares, unrelated);
+  check_metrics(folder, "accuracy s.npy t.txt", {{"accuracy", 100}});
+  write("", counting, unrelated);
+  check_metrics(folder, "accuracy s.npy t.txt", {{"accuracy", 100}});
+}
+
 }  // namespace tensoreval::testing
