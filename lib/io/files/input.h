@@ -65,4 +65,11 @@ bool are_one_stream(const std::string& first, const std::string& second);
 /// Up to `count` bytes from `offset` on; fewer where the source ends.
 std::string read_bytes(const Source& source, std::int64_t offset, std::int64_t count);
 
+/// How much of a file's start tells its format.
+inline constexpr std::int64_t kHeadBytes = 4096;
+
+inline std::string read_head(const Source& source) {
+  return read_bytes(source, 0, kHeadBytes);
+}
+
 }  // namespace tensoreval

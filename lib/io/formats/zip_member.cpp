@@ -59,7 +59,6 @@ class DeflatedMemberReader final : public Reader {
   }
 
  private:
-  static constexpr std::int64_t kHeadBytes = 4096;
   static constexpr std::int64_t kPieceBytes = std::int64_t{256} << 10;
 
   const Reader& covering(std::int64_t end) const {
@@ -106,21 +105,14 @@ class DeflatedMemberReader final : public Reader {
   mutable std::shared_ptr<const Reader> whole_;
 };
 
-/// Checks the CRC once, when the values are first read, so that listing an archive stays cheap.
-class CheckedMemberReader final : public Reader {
+/// Outlives the readers of a member, so that its CRC is worked out only once.
+class MemberChecksum {
  public:
-  CheckedMemberReader(InputFile stored, std::uint32_t crc)
-      : stored_(std::move(stored)), crc_(crc) {}
+  MemberChecksum(InputFile stored, std::uint32_t crc) : stored_(std::move(stored)), crc_(crc) {}
 
-  void read(std::int64_t offset, std::span<std::byte> out) const override {
-    constexpr std::int64_t kHeaderBytes = 4096;
-    if (offset > 0 || std::ssize(out) > kHeaderBytes || std::ssize(out) == stored_.source->size())
-      check();
-    stored_.source->open()->read(offset, out);
-  }
+  [[nodiscard]] const Source& source() const { return *stored_.source; }
 
- private:
-  void check() const {
+  void check() {
     const std::lock_guard lock(mutex_);
     if (is_checked_) return;
     uLong crc = 0;
@@ -134,16 +126,37 @@ class CheckedMemberReader final : public Reader {
     is_checked_ = true;
   }
 
+ private:
   InputFile stored_;
   std::uint32_t crc_;
-  mutable std::mutex mutex_;
-  mutable bool is_checked_ = false;
+  std::mutex mutex_;
+  bool is_checked_ = false;
+};
+
+/// Checks the CRC when the values are first read, so that listing an archive stays cheap.
+class CheckedMemberReader final : public Reader {
+ public:
+  explicit CheckedMemberReader(std::shared_ptr<MemberChecksum> checksum)
+      : checksum_(std::move(checksum)), reader_(checksum_->source().open()) {}
+
+  void read(std::int64_t offset, std::span<std::byte> out) const override {
+    if (offset > 0 || std::ssize(out) > kHeadBytes || std::ssize(out) == checksum_->source().size())
+      checksum_->check();
+    reader_->read(offset, out);
+  }
+
+ private:
+  std::shared_ptr<MemberChecksum> checksum_;
+  std::shared_ptr<const Reader> reader_;
 };
 
 }  // namespace
 
 SourcePtr checked_member(const InputFile& stored, std::uint32_t crc) {
-  return reader_source(std::make_shared<CheckedMemberReader>(stored, crc), stored.source->size());
+  return lazy_source(stored.source->size(),
+                     [checksum = std::make_shared<MemberChecksum>(stored, crc)] {
+                       return std::make_shared<CheckedMemberReader>(checksum);
+                     });
 }
 
 SourcePtr inflated_member(InputFile deflated, std::int64_t size, std::uint32_t crc) {
