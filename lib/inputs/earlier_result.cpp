@@ -17,7 +17,7 @@ bool is_result_file(InputFiles& files, const std::string& path) {
   std::error_code error;
   const auto status = std::filesystem::status(path, error);
   if (path != "-" && (!exists(status) || is_directory(status))) return false;
-  const std::string head = read_bytes(*files.open(path), 0, 4096);
+  const std::string head = read_head(*files.open(path));
   const std::string text = text_of_head(head);
   if (!trim(text).starts_with('{') || recognises_json_dump(head, 0)) return false;
   return has_extension(path, ".json") ? !recognises_checkpoint_index(head, 0)

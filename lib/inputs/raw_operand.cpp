@@ -9,6 +9,7 @@
 #include "lib/base/fail.h"
 #include "lib/base/parse.h"
 #include "lib/io/files/input.h"
+#include "lib/io/text/lines.h"
 #include "lib/tensor/tensor_reader.h"
 
 namespace tensoreval {
@@ -87,12 +88,10 @@ bool looks_like_16_bit_floats(const std::vector<std::uint32_t>& patterns) {
 
 bool is_plain_text(std::string_view head) {
   constexpr std::size_t kConvincingBytes = 16;
-  const auto is_plain = [](char byte) {
-    return (byte >= ' ' && byte <= '~') || (byte >= '\t' && byte <= '\r');
-  };
+  const std::string text = ascii_of_head(head);
   // A fill value may be four printable bytes.
-  return head.size() >= kConvincingBytes && std::all_of(head.begin(), head.end(), is_plain) &&
-         head.find_first_of(" ,\n") != std::string_view::npos && !head.starts_with(head.substr(4));
+  return text.size() >= kConvincingBytes && text.find_first_of(" ,\n") != std::string::npos &&
+         !head.starts_with(head.substr(4));
 }
 
 /// The top byte of an f32 takes few values, and its second byte any. In narrower data the two are
@@ -149,7 +148,7 @@ std::optional<std::string_view> narrower_type_in(const Tensor& tensor) {
 }
 
 std::optional<std::string> doubt_about_f32(const Tensor& tensor) {
-  if (is_plain_text(read_bytes(*tensor.source, 0, 4096))) {
+  if (is_plain_text(read_head(*tensor.source))) {
     return "they are text, though no table of numbers (--format text says why)";
   }
   // Small integers read as subnormals, and negative ones as NaNs that no arithmetic produces.

@@ -16,7 +16,6 @@ namespace tensoreval {
 namespace {
 
 constexpr std::string_view kRawExtensions = ".bin .raw .dat";
-constexpr std::int64_t kHeadBytes = 4096;
 /// Of text, which raw values do not keep up by chance.
 constexpr std::size_t kConvincingBytes = 32;
 
@@ -155,7 +154,7 @@ Contents read_as_named(const InputFile& file, std::string_view name, const Forma
     format = &format_named(*options.format);
     return checked(format->read(file, options), *format, file);
   }
-  const std::string head = read_bytes(*file.source, 0, kHeadBytes);
+  const std::string head = read_head(*file.source);
   if (!options.has_offset) refuse_lfs_pointer(file.path, head);
   if (format == nullptr || !applies(*format, options) ||
       (format->confirms != nullptr && !format->confirms(head))) {

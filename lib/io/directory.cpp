@@ -39,7 +39,7 @@ bool is_known_non_tensor(std::string_view name) {
 
 /// Read apart from the run's inputs, since a report that is written here is none.
 std::string head_of(const std::string& path) {
-  std::string head(4096, '\0');
+  std::string head(kHeadBytes, '\0');
   head.resize(std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head)).gcount());
   return head;
 }

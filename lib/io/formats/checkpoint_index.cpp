@@ -56,8 +56,7 @@ Contents read_checkpoint_index(const InputFile& file, const FormatOptions& optio
   contents.is_set = true;
   for (auto& [name, listed] : read_shard_map(file)) {
     const InputFile shard = open_companion(file, name);
-    const bool is_torch =
-        recognises_torch(read_bytes(*shard.source, 0, 4096), shard.source->size());
+    const bool is_torch = recognises_torch(read_head(*shard.source), shard.source->size());
     const FormatOptions as_shard = {.format = is_torch ? "torch" : "safetensors",
                                     .checks_stored_members = options.checks_stored_members};
     Contents part = read_file(shard, as_shard);

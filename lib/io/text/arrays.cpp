@@ -16,8 +16,6 @@
 namespace tensoreval {
 namespace {
 
-constexpr std::int64_t kArrayHeadBytes = 4096;
-
 Tokens tokens_of(const std::string& text) {
   // The spaces keep the decoded text from being taken for UTF-16.
   const std::string spaced = "  " + text;
@@ -197,19 +195,17 @@ bool starts_as_array(const std::string& text) {
   return has_list(text) || declares_c_array(text);
 }
 
-bool holds_arrays(const InputFile& file) {
-  const std::string text = text_of_head(read_bytes(*file.source, 0, kArrayHeadBytes));
+bool holds_arrays(const InputFile& file, const std::string& text) {
   if (text.find_first_of("[{(") == std::string::npos || !starts_as_array(text)) return false;
   if (trim(text).starts_with('[') || declares_c_array(text)) return true;
-  const std::int64_t tail = std::min(file.source->size(), kArrayHeadBytes);
+  const std::int64_t tail = std::min(file.source->size(), kHeadBytes);
   const std::string end = read_bytes(*file.source, file.source->size() - tail, tail);
   const std::size_t last = end.find_last_not_of(std::string_view(" \t\r\n,;\0", 7));
   return last != std::string::npos && end.find_first_of("])}>", last) == last &&
          end.find('#', end.rfind('\n', last) + 1) > last;
 }
 
-Contents read_arrays(const InputFile& file, const FormatOptions& options) {
-  const std::string text = text_of_head(read_bytes(*file.source, 0, kArrayHeadBytes));
+Contents read_arrays(const InputFile& file, const std::string& text, const FormatOptions& options) {
   if (declares_c_array(text)) return read_c_arrays(file, options);
   return PrintedArrays(file).read();
 }

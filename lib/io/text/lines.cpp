@@ -132,6 +132,13 @@ std::string text_of_head(std::string_view head) {
   return has_control ? "" : text;
 }
 
+std::string ascii_of_head(std::string_view head) {
+  std::string text = text_of_head(head);
+  if (std::any_of(text.begin(), text.end(), [](unsigned char byte) { return byte > '~'; }))
+    text.clear();
+  return text;
+}
+
 std::string read_text_file(InputFiles& files, const std::string& path) {
   const InputFile file{path == "-" ? "stdin" : path, files.open(path)};
   if (file.source->size() > limits::kHeaderBytes) {

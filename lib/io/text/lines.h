@@ -74,6 +74,9 @@ class LineReader {
 /// The first bytes of a file as UTF-8. Empty if they hold control characters, which text does not.
 std::string text_of_head(std::string_view head);
 
+/// The same, but also empty unless it is all ASCII, as raw bytes rarely are by chance.
+std::string ascii_of_head(std::string_view head);
+
 /// A small text file, such as names or rules, whole, with each line ending in \n.
 std::string read_text_file(InputFiles& files, const std::string& path);
 

@@ -21,16 +21,14 @@ bool ends_in_numbers(std::string_view line) {
 }  // namespace
 
 bool recognises_text(std::string_view head, std::int64_t /*size*/) {
-  const std::string text = text_of_head(head);
-  if (std::any_of(text.begin(), text.end(), [](unsigned char byte) { return byte > '~'; })) {
-    return false;
-  }
+  const std::string text = ascii_of_head(head);
   const std::vector<std::string_view> lines = split(text, '\n');
   return starts_as_array(text) || std::any_of(lines.begin(), lines.end(), ends_in_numbers);
 }
 
 Contents read_text(const InputFile& file, const FormatOptions& options) {
-  if (holds_arrays(file)) return read_arrays(file, options);
+  const std::string start = text_of_head(read_head(*file.source));
+  if (holds_arrays(file, start)) return read_arrays(file, start, options);
   TextTable table(file, options);
   const bool has_names = !table.heading().has_index && options.label_columns.empty() &&
                          options.columns.empty() && name_end(without_comment(table.row()->text));

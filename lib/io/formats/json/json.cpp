@@ -8,8 +8,7 @@ namespace tensoreval {
 namespace {
 
 /// The start of the file without its blanks.
-std::string squeezed_json(std::string_view head) {
-  std::string text = text_of_head(head);
+std::string squeezed_json(std::string text) {
   std::erase_if(text,
                 [](char letter) { return letter == ' ' || letter == '\n' || letter == '\t'; });
   return text;
@@ -31,15 +30,16 @@ bool is_polygraphy(const std::string& text) {
 }  // namespace
 
 bool recognises_json_dump(std::string_view head, std::int64_t /*size*/) {
-  const std::string text = squeezed_json(head);
+  const std::string text = squeezed_json(text_of_head(head));
   return is_trtexec(text) || is_polygraphy(text);
 }
 
 Contents read_json(const InputFile& file, const FormatOptions& options) {
-  const std::string text = squeezed_json(read_bytes(*file.source, 0, 4096));
+  const std::string start = text_of_head(read_head(*file.source));
+  const std::string text = squeezed_json(start);
   if (is_trtexec(text)) return read_trtexec(file);
   if (is_polygraphy(text)) return read_polygraphy(file);
-  if (text.starts_with('[') && !text.starts_with("[{")) return read_arrays(file, options);
+  if (text.starts_with('[') && !text.starts_with("[{")) return read_arrays(file, start, options);
   fail("{}: is not JSON that holds tensors: nested lists, or a dump of trtexec or Polygraphy",
        file.path);
 }

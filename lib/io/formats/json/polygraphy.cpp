@@ -81,7 +81,7 @@ class PolygraphyReader final : public JsonVisitor {
     const std::string label = path_ + ":" + name;
     const SourcePtr bytes = from_base64(base64, label);
     const bool is_zip = base64.starts_with("UEsDB");
-    const std::string head = read_bytes(*bytes, 0, 4096);
+    const std::string head = read_head(*bytes);
     const char* const format = !is_zip ? "npy" : (recognises_npz(head, 0) ? "npz" : "torch");
     Contents inner = read_file({label, bytes}, {.format = format});
     if (inner.tensors.size() != 1) fail("{}: is damaged: it is not one array", label);
