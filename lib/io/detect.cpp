@@ -16,8 +16,6 @@ namespace tensoreval {
 namespace {
 
 constexpr std::string_view kRawExtensions = ".bin .raw .dat";
-/// Of text, which raw values do not keep up by chance.
-constexpr std::size_t kConvincingBytes = 32;
 
 /// The length of the longest of the extensions that the path ends in; 0 for none.
 std::size_t extension_length(std::string_view path, std::string_view extensions) {
@@ -100,14 +98,12 @@ bool applies(const Format& format, const FormatOptions& options) {
   return !format.is_general || !options.has_offset;
 }
 
-/// A few raw values may look like text by chance. A longer run of them does not, unless they are
-/// bytes.
-bool may_be_text(std::string_view head, const FormatOptions& options) {
-  if (options.has_offset || options.pixel_format) return false;
-  if (options.may_guess_text && !options.label_columns.empty()) return !text_of_head(head).empty();
-  const bool is_allowed =
-      options.may_guess_text || (!options.expects_bytes && head.size() >= kConvincingBytes);
-  return is_allowed && recognises_text(head, 0);
+Resemblance resemblance_to(const Format& format, std::string_view head, std::int64_t size,
+                           const FormatOptions& options) {
+  if (!applies(format, options)) return Resemblance::none;
+  if (format.resembles != nullptr) return format.resembles(head, options);
+  return format.recognises != nullptr && format.recognises(head, size) ? Resemblance::possible
+                                                                       : Resemblance::none;
 }
 
 Contents read_by_bytes(const InputFile& file, std::string_view name, std::string_view head,
@@ -121,19 +117,15 @@ Contents read_by_bytes(const InputFile& file, std::string_view name, std::string
   }
   std::vector<std::string> doubts;
   for (const Format& format : formats()) {
-    if (format.recognises == nullptr || !applies(format, options)) continue;
-    if (format.name == "text" ? !may_be_text(head, options) : !format.recognises(head, size))
-      continue;
+    const Resemblance resemblance = resemblance_to(format, head, size, options);
+    if (resemblance == Resemblance::none) continue;
     Contents contents;
     try {
       contents = format.read(file, options);
     } catch (const RecognisedFileError&) {
       throw;
     } catch (const Error& error) {
-      // Raw labels are small numbers, which do not spell lines of text.
-      if (format.name == "text" && !options.label_columns.empty() &&
-          head.size() >= kConvincingBytes && recognises_text(head, size))
-        throw;
+      if (resemblance == Resemblance::certain) throw;
       doubts.push_back(fmt::format("{}: starts like {}, but was read as raw ({})", file.path,
                                    format.name, cause_of(error, file)));
       continue;

@@ -65,7 +65,7 @@ std::span<const Format> formats() {
       Format{"hex", ".hex .mem", nullptr, read_hex_words, true, is_hex_text},
       Format{"gzip", ".gz", recognises_gzip, read_gzip},
       Format{"idx", ".idx .idx1-ubyte .idx3-ubyte", recognises_idx, read_idx},
-      Format{"text", ".csv .tsv .txt", recognises_text, read_text},
+      Format{"text", ".csv .tsv .txt", recognises_text, read_text, false, nullptr, resembles_text},
       Format{"raw", "", nullptr, read_raw},
   };
   return kFormats;

@@ -29,6 +29,13 @@ class RecognisedFileError : public Error {
   using Error::Error;
 };
 
+enum class Resemblance : std::uint8_t {
+  none,
+  /// If the reader refuses the file, the remaining formats are tried.
+  possible,
+  certain,
+};
+
 struct Format {
   std::string_view name;
   /// The extensions that select this format: lower case, with the dot, separated by spaces.
@@ -45,6 +52,9 @@ struct Format {
   bool is_general = false;
   /// If set, the extension counts only where this accepts the file's first bytes.
   bool (*confirms)(std::string_view head) = nullptr;
+  /// If set, it takes the place of `recognises`, for a format that the options make more or less
+  /// likely.
+  Resemblance (*resembles)(std::string_view head, const FormatOptions& options) = nullptr;
 };
 
 /// The table of formats, in the order of detection.

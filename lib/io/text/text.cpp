@@ -26,6 +26,22 @@ bool recognises_text(std::string_view head, std::int64_t /*size*/) {
   return starts_as_array(text) || std::any_of(lines.begin(), lines.end(), ends_in_numbers);
 }
 
+Resemblance resembles_text(std::string_view head, const FormatOptions& options) {
+  if (options.has_offset || options.pixel_format) return Resemblance::none;
+  // A few raw values may look like text by chance. A longer run does not, unless they are bytes.
+  constexpr std::size_t kConvincingBytes = 32;
+  const bool is_long = head.size() >= kConvincingBytes;
+  if (!options.may_guess_text && (options.expects_bytes || !is_long)) return Resemblance::none;
+  const bool holds_labels = !options.label_columns.empty();
+  if (recognises_text(head, 0)) {
+    // Raw labels are small numbers, which do not spell lines of text.
+    return holds_labels && is_long ? Resemblance::certain : Resemblance::possible;
+  }
+  // The names in front of labels may be in any script.
+  const bool may_be_labels = holds_labels && options.may_guess_text && !text_of_head(head).empty();
+  return may_be_labels ? Resemblance::possible : Resemblance::none;
+}
+
 Contents read_text(const InputFile& file, const FormatOptions& options) {
   const std::string start = text_of_head(read_head(*file.source));
   if (holds_arrays(file, start)) return read_arrays(file, start, options);

@@ -6,6 +6,7 @@
 namespace tensoreval {
 
 bool recognises_text(std::string_view head, std::int64_t size);
+Resemblance resembles_text(std::string_view head, const FormatOptions& options);
 Contents read_text(const InputFile& file, const FormatOptions& options);
 
 }  // namespace tensoreval
