@@ -139,6 +139,16 @@ void strided_copy(const std::byte* from, std::byte* to, int element_size,
   }
 }
 
+void copy_into_block(const std::byte* from, const Shape& extent, std::byte* to, const Shape& whole,
+                     int element_size) {
+  const Shape from_strides = dense_strides(extent);
+  const Shape to_strides = dense_strides(whole);
+  std::vector<CopyAxis> axes;
+  for (std::size_t axis = extent.size(); axis-- > 0;)
+    axes.push_back({extent[axis], from_strides[axis], to_strides[axis]});
+  strided_copy(from, to, element_size, std::move(axes));
+}
+
 void swap_bytes(std::byte* elements, std::int64_t count, int element_size) {
   if (element_size == 2) {
     swap_words<std::uint16_t>(elements, count, [](auto word) { return __builtin_bswap16(word); });

@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "lib/tensor/shape.h"
+
 namespace tensoreval {
 
 /// Strides count elements.
@@ -30,6 +32,11 @@ void for_each_offset(std::span<const CopyAxis> axes, const Visit& visit, std::in
 /// The axes are in rising order of from_stride. Neither side need be aligned.
 void strided_copy(const std::byte* from, std::byte* to, int element_size,
                   std::vector<CopyAxis> axes);
+
+/// Copies dense elements of this `extent` into a dense block of extent `whole`. `to` is the place
+/// of the first one.
+void copy_into_block(const std::byte* from, const Shape& extent, std::byte* to, const Shape& whole,
+                     int element_size);
 
 void swap_bytes(std::byte* elements, std::int64_t count, int element_size);
 

@@ -41,12 +41,7 @@ std::int64_t read_padded(const TensorReader& view, const Box& box, const Convers
 
   const ScratchBuffer pixels(inside.count() * size);
   const std::int64_t clipped_inside = read_converted(view, inside, conversion.dtype, pixels.data());
-  const Shape strides = dense_strides(inside.extent);
-  std::vector<CopyAxis> axes;
-  for (std::size_t axis = shape.size(); axis-- > 0;) {
-    axes.push_back({inside.extent[axis], strides[axis], out_strides[axis]});
-  }
-  strided_copy(pixels.data(), out + start * size, size, std::move(axes));
+  copy_into_block(pixels.data(), inside.extent, out + start * size, box.extent, size);
   return clipped + clipped_inside;
 }
 

@@ -24,12 +24,7 @@ void read_tile(const TensorReader& view, const Box& box, const Shape& tile, std:
   const int size = size_of(view.tensor().dtype);
   const ScratchBuffer part(box.count() * size);
   view.read(box, part.data());
-  const Shape from = dense_strides(box.extent);
-  const Shape to = dense_strides(tile);
-  std::vector<CopyAxis> axes;
-  for (std::size_t axis = tile.size(); axis-- > 0;)
-    axes.push_back({box.extent[axis], from[axis], to[axis]});
-  strided_copy(part.data(), out, size, std::move(axes));
+  copy_into_block(part.data(), box.extent, out, tile, size);
 }
 
 }  // namespace
