@@ -106,8 +106,8 @@ bool TaskRunner::reopen_after_shards(const Run& run, const Partial& partial, std
   for (const std::string& operand : operands()) {
     const std::filesystem::path path = path_in_operand(operand);
     const auto status = std::filesystem::status(path, absent);
-    const bool is_stream = path == "-" || path == "/dev/stdin" || path.parent_path() == "/dev/fd";
-    if (is_stream || !(is_regular_file(status) || is_directory(status))) return false;
+    if (names_descriptor(path.native()) || !(is_regular_file(status) || is_directory(status)))
+      return false;
     has_folder = has_folder || is_directory(status);
     are_in_place = are_in_place && exists(partial.directory / path, absent);
   }

@@ -182,6 +182,10 @@ SourcePtr spooled_stream(const std::string& path, const std::string& name,
   return spooled(stream, name, crc);
 }
 
+bool names_stdin(std::string_view path) {
+  return path == "-" || path == "/dev/stdin";
+}
+
 }  // namespace
 
 struct InputFiles::State {
@@ -269,7 +273,7 @@ std::vector<FileStamp> InputFiles::stamps() const {
   const std::lock_guard lock(state_->mutex);
   std::vector<FileStamp> stamps;
   for (const auto& [version, path] : state_->opened) {
-    if (path.empty() || path.starts_with("/dev/fd/") || path == "/dev/stdin") continue;
+    if (path.empty() || names_descriptor(path)) continue;
     stamps.push_back({std::filesystem::absolute(path), version.size, version.modified});
   }
   std::sort(stamps.begin(), stamps.end(),
@@ -295,9 +299,13 @@ FileStamp::State FileStamp::state() const {
   return now.size == size && now.modified == modified ? State::same : State::changed;
 }
 
+bool names_descriptor(std::string_view path) {
+  return names_stdin(path) || path.starts_with("/dev/fd/");
+}
+
 bool are_one_stream(const std::string& first, const std::string& second) {
   const auto find = [](const std::string& path, struct stat& status) {
-    const bool is_stdin = path == "-" || path == "/dev/stdin";
+    const bool is_stdin = names_stdin(path);
     return (is_stdin ? ::fstat(STDIN_FILENO, &status) : ::stat(path.c_str(), &status)) == 0 &&
            (is_stdin || S_ISFIFO(status.st_mode));
   };

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "lib/tensor/source.h"
@@ -58,6 +59,10 @@ class InputFiles {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// Whether the path stands for a descriptor of this process, as `-` and /dev/fd/3 do, and so means
+/// nothing to another.
+bool names_descriptor(std::string_view path);
 
 /// Whether both name one pipe or the standard input, which can be read only once.
 bool are_one_stream(const std::string& first, const std::string& second);
