@@ -61,8 +61,8 @@ void settle_header(StoredTensor& text, const TableFits& fits, std::vector<std::s
   const std::int64_t values = lines.values.count();
   const bool may_be_header =
       may_top_integers || lines.first_line != FirstLine::counts_above_integers;
-  const bool fits_with = fits && fits(lines.count, values);
-  const bool fits_without = fits && may_be_header && fits(lines.count - 1, values - width);
+  const bool fits_with = fits(lines.count, values);
+  const bool fits_without = may_be_header && fits(lines.count - 1, values - width);
   if (fits_with != fits_without ? fits_without : likely_lines(lines) < lines.count) {
     lines.values = cropped(lines.values, {{width}, {values - width}});
     lines.counts.erase(lines.counts.begin());

@@ -109,8 +109,8 @@ std::vector<std::size_t> whole_among_fractions(const Tensor& matrix) {
 /// Lets a column of ids name the rows, unless words do.
 void take_as_keys(StoredTensor& table, std::int64_t column) {
   constexpr std::int64_t kBatch = 4096;
+  if (table.lines->keys.as_set != 0) return;
   TextLines lines = *table.lines;
-  if (lines.keys.as_set != 0) return;
   const TensorReader ids(cropped(table.tensor, {{0, column}, {lines.count, 1}}));
   for (std::int64_t first = 0; first < lines.count; first += kBatch) {
     for (const double id : ids.reals_flat(first, std::min(kBatch, lines.count - first))) {

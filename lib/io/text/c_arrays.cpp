@@ -33,7 +33,6 @@ class Declaration {
     tokens.advance();
   }
 
-  [[nodiscard]] bool has_extents() const { return !extents_.empty(); }
   [[nodiscard]] const std::string& name() const { return name_; }
 
   /// Applies the declared type and extents to the values that were listed.
@@ -100,8 +99,8 @@ Contents read_c_arrays(const InputFile& file, const FormatOptions& /*options*/) 
     if (tokens.take("{")) {
       // Without an `=`, only a number tells an initialiser from a block.
       const std::string_view next = tokens.current();
-      const bool starts_list = next == "{" ? declaration.has_extents() || declaration.name() != ")"
-                                           : next.find_first_of("-+.0123456789") == 0;
+      const bool starts_list =
+          next == "{" ? declaration.name() != ")" : next.find_first_of("-+.0123456789") == 0;
       if (is_assigned || starts_list) {
         std::optional<DType> unnamed;
         contents.tensors.push_back(read_list(tokens, ListSyntax::braces, unnamed));
