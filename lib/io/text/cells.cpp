@@ -15,6 +15,11 @@ bool is_blank(char letter) {
   return letter == ' ' || letter == '\t';
 }
 
+bool ends_field(char letter) {
+  return is_blank(letter) || letter == ',' || letter == ';' || letter == ':' || letter == '|' ||
+         letter == '"' || letter == '\'';
+}
+
 /// Spreadsheets translate these, as in #VALUE!, #ZAHL!, #¡NUM! and #N/D, so they are told by their
 /// form: capitals, and then a mark or the next cell.
 bool is_spreadsheet_error(std::string_view text) {
@@ -193,14 +198,25 @@ bool is_value(std::string_view cell) {
 }
 
 std::string_view take_last_field(std::string_view& line) {
-  const auto separates = [](char letter) {
-    return is_blank(letter) || letter == ',' || letter == ';' || letter == ':' || letter == '|' ||
-           letter == '"' || letter == '\'';
-  };
-  const auto last = std::find_if_not(line.rbegin(), line.rend(), separates);
-  const std::string_view field(std::find_if(last, line.rend(), separates).base(), last.base());
+  const auto last = std::find_if_not(line.rbegin(), line.rend(), ends_field);
+  const std::string_view field(std::find_if(last, line.rend(), ends_field).base(), last.base());
   line = {line.begin(), field.begin()};
   return field;
+}
+
+std::pair<std::string_view, std::string_view> split_first_field(std::string_view line) {
+  const auto drop_leading = [&](std::string_view letters) {
+    const std::size_t count = std::min(line.find_first_not_of(letters), line.size());
+    line.remove_prefix(count);
+    return count > 0;
+  };
+  drop_leading("\"'");
+  const std::string_view field(line.begin(), std::find_if(line.begin(), line.end(), ends_field));
+  line.remove_prefix(field.size());
+  drop_leading("\"'");
+  // A quote or a bar after the separator belongs to the name.
+  const bool is_separated = drop_leading(" \t,;:");
+  return {field, is_separated ? line : std::string_view()};
 }
 
 std::string_view leading_words(std::string_view line) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace tensoreval {
 
@@ -78,6 +79,10 @@ bool is_value(std::string_view cell);
 /// Removes and returns the last field of a line in which any separator ends one, as in a list of
 /// labels. Empty if none is left.
 std::string_view take_last_field(std::string_view& line);
+
+/// The first such field, and the name after it, as in `"3": "cat"`. The name may hold separators of
+/// its own, and is empty if none comes before it.
+std::pair<std::string_view, std::string_view> split_first_field(std::string_view line);
 
 /// The start of a line whose last fields are values, as `cat 2.png` is of `cat 2.png 17`. Empty if
 /// it holds no word, or ends in one.

@@ -17,9 +17,6 @@ namespace {
 using Lines = std::vector<std::string_view>;
 using Names = std::map<std::int64_t, std::string>;
 
-constexpr std::string_view kDigits = "0123456789";
-constexpr std::string_view kSeparators = " \t,;:";
-
 /// Names as the file has them.
 struct Listed {
   Names names;
@@ -27,33 +24,29 @@ struct Listed {
   bool is_indexed = false;
 };
 
-std::string_view without_leading(std::string_view text, std::string_view characters) {
-  return text.substr(std::min(text.find_first_not_of(characters), text.size()));
+bool is_digits(std::string_view text) {
+  return text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
 /// Strips a leading WordNet id such as n01440764, trailing separators, and enclosing quotes.
 std::string bare_name(std::string_view text) {
   constexpr std::size_t kSynsetLength = 9;
-  const std::string_view synset = without_leading(text, "\"");
-  if (synset.starts_with('n') && synset.find_first_not_of(kDigits, 1) == kSynsetLength) {
-    const std::string_view rest =
-        without_leading(without_leading(synset.substr(kSynsetLength), "\""), kSeparators);
-    if (!rest.empty()) text = rest;
-  }
+  const auto [synset, name] = split_first_field(text);
+  const bool is_synset =
+      synset.size() == kSynsetLength && synset[0] == 'n' && is_digits(synset.substr(1));
+  if (is_synset && !name.empty()) text = name;
   const std::size_t last = text.find_last_not_of(" \t,;");
   if (last != std::string_view::npos) text = text.substr(0, last + 1);
   // A vocabulary may have a pair of quotes as a token.
   return text.size() > 2 ? only_cell(text) : std::string(text);
 }
 
-/// From `3 cat`, `3,cat` or `"3": "cat",`.
+/// From `3 cat`, `3. cat`, `3,cat` or `"3": "cat",`.
 std::optional<std::pair<std::int64_t, std::string>> indexed_name(std::string_view line) {
-  line = without_leading(line, "\"'");
-  const std::size_t digits = std::min(line.find_first_not_of(kDigits), line.size());
-  const std::optional<std::int64_t> index = to_integer(line.substr(0, digits));
-  const std::string_view rest = without_leading(line.substr(digits), "\"'.)");
-  const std::string_view name = without_leading(rest, kSeparators);
-  if (!index || name.empty() || name.size() == rest.size()) return std::nullopt;
+  const auto [field, name] = split_first_field(line);
+  const std::string_view digits = field.substr(0, field.find_last_not_of(".)") + 1);
+  const std::optional<std::int64_t> index = is_digits(digits) ? to_integer(digits) : std::nullopt;
+  if (!index || name.empty()) return std::nullopt;
   return std::pair(*index, bare_name(name));
 }
 
@@ -113,7 +106,7 @@ Listed from_lines(std::string_view text, std::optional<std::int64_t> classes,
   while (!lines.empty() && lines.back().empty()) lines.pop_back();
   drop_unless_complete([](std::string_view line) { return line.empty(); });
   drop_unless_complete([](std::string_view line) {
-    return line.starts_with('#') || without_leading(line, ",;\t").empty();
+    return line.starts_with('#') || line.find_first_not_of(",;\t") == std::string_view::npos;
   });
 
   if (std::optional<Names> table = table_columns(lines, path)) return {std::move(*table), true};
