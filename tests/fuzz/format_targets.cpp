@@ -3,6 +3,7 @@
 #include "lib/evaluate/accuracy/columns.h"
 #include "lib/inputs/text_fit.h"
 #include "lib/io/detect.h"
+#include "lib/io/formats/hdf5/lzf.h"
 #include "lib/io/formats/video/pixel_format.h"
 #include "lib/io/text/columns.h"
 #include "lib/tensor/tensor_reader.h"
@@ -58,6 +59,12 @@ void read_fuzzed_index(std::string_view input) {
   } catch (const Error& error) {
     if (!std::string_view(error.what()).ends_with(" folder")) throw;
   }
+}
+
+/// Inside an HDF5 file, few mutations would reach it.
+void expand_fuzzed_lzf(std::string_view input) {
+  const std::vector<std::uint8_t> packed(input.begin(), input.end());
+  if (hdf5::expand_lzf(packed).empty()) throw Error("damaged");
 }
 
 FuzzTarget format_target(const std::string& format, std::vector<std::string> seeds,
@@ -131,6 +138,8 @@ std::vector<FuzzTarget> format_fuzz_targets() {
   // An index cannot be read without its shards.
   std::erase_if(any_file, [](const std::string& seed) { return seed.starts_with("{\"metadata"); });
   any_file.push_back(gzip_seed());
+  targets.push_back(format_target("gzip", {gzip_seed()}));
+  targets.push_back({"lzf", {"\x02xyz\x20\x01\xe0\x05\x02"}, expand_fuzzed_lzf});
   targets.push_back(
       {"detect", std::move(any_file), [](std::string_view input) { read_fuzzed_file({}, input); }});
   return targets;

@@ -1,16 +1,13 @@
 #include "lib/io/formats/hdf5/lzf.h"
 
 #include <cstring>
-#include <span>
-#include <vector>
 
 #include "lib/io/formats/hdf5/library.h"
 
 namespace tensoreval::hdf5 {
-namespace {
 
 /// A control byte below 32 starts a run of literals. In any other, three bits are the length of a
-/// copy, and five the top of its distance. Empty if the data is damaged.
+/// copy, and five the top of its distance.
 std::vector<std::uint8_t> expand_lzf(std::span<const std::uint8_t> packed) {
   std::vector<std::uint8_t> out;
   while (!packed.empty()) {
@@ -30,6 +27,8 @@ std::vector<std::uint8_t> expand_lzf(std::span<const std::uint8_t> packed) {
   }
   return out;
 }
+
+namespace {
 
 std::size_t lzf_filter(unsigned /*flags*/, std::size_t /*count*/, const unsigned* /*parameters*/,
                        std::size_t size, std::size_t* room, void** buffer) {
