@@ -128,10 +128,15 @@ StoredTensor read_list(Tokens& tokens, ListSyntax syntax, std::optional<DType>& 
 
 void skip_keywords(Tokens& tokens, std::string_view first_keyword, std::optional<DType>& dtype) {
   bool names_dtype = first_keyword == "dtype";
+  bool lacks_keyword = false;
   for (int depth = 1; depth > 0; tokens.advance()) {
     const std::string_view token = tokens.current();
     if (token.empty()) tokens.refuse("the file ends inside a call; it is cut short");
-    depth += token == "(" ? 1 : (token == ")" ? -1 : 0);
+    if (depth == 1 && (token == "," || token == "=")) lacks_keyword = token == ",";
+    if (lacks_keyword && (token == "[" || to_real(token)))
+      tokens.refuse("a call holds values after its first array; print each array by itself");
+    if (token == "(" || token == "[") ++depth;
+    if (token == ")" || token == "]") --depth;
     if (token == "=") continue;
     if (names_dtype) {
       const ElementType* const type = find_element_type(token.substr(token.rfind('.') + 1));

@@ -86,6 +86,8 @@ TEST_CASE("a printed array that is not whole is refused") {
                              {"[[1], 2]", "a number stands"},
                              {"[1, [2]]", "a list stands"},
                              {"[[1, 2], [3, ", "cut short"},
+                             {"out ([1, 2], [3, 4])", "after its first array"},
+                             {"tensor([1, 2], 3)", "after its first array"},
                              {"[1, None]", "'None' is not a number"},
                              {"[1.+2.j]", "is not a number"},
                              {std::string(40, '[') + "1", "limit"}});
