@@ -206,6 +206,8 @@ bool holds_arrays(const InputFile& file, const std::string& text) {
 }
 
 Contents read_arrays(const InputFile& file, const std::string& text, const FormatOptions& options) {
+  if (!options.columns.empty() && !options.label_columns.empty())
+    fail("{}: is an array, not a table with columns; a slice such as :,0 takes one", file.path);
   if (declares_c_array(text)) return read_c_arrays(file, options);
   return PrintedArrays(file).read();
 }

@@ -207,6 +207,8 @@ TEST_CASE("a column of labels is chosen by its name or by a flag, and never by a
   folder.write("t.csv", "file,animal,pred\na,ant,0\nb,bee,1\nc,cat,2\nd,bee,2\ne,cat,1\n");
   check_refusals(folder, {{"s.npy t.csv", "predictions"},
                           {"s.npy t.csv --labels-column x", "file, animal, pred"}});
+  folder.write("t.txt", "[[0, 0], [1, 1], [2, 2], [3, 2], [4, 1]]");
+  check_refusals(folder, {{"s.npy t.txt --labels-column 1", "slice"}});
 }
 
 TEST_CASE("names, labels and predictions beside the scores are no classes") {
