@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "kernels/common/diff_state.h"
 #include "kernels/common/image_state.h"
@@ -24,17 +25,20 @@ class Backend {
   virtual ~Backend() = default;
 
   /// A 64-byte aligned buffer to read a chunk into (pinned memory on a GPU). Valid until the next
-  /// call for the same slot.
+  /// call for the same slot. Once a kernel has read it, it must not change: a GPU keeps its copy.
   virtual std::byte* buffer(int slot, std::int64_t bytes) = 0;
 
   virtual DiffState diff(const Values& golden, const Values& test, std::int64_t count,
                          const DiffParams& params, const RowErrorRequest* rows = nullptr) = 0;
 
-  /// `factor` is a power of two that keeps the squares in range.
-  virtual SquaredErrorState squared_error(const Values& golden, const Values& test,
-                                          std::int64_t count, double factor) = 0;
-  /// The sum of the tile's local SSIM values; not finite if any of its elements is not.
-  virtual double ssim_sum(const Values& golden, const Values& test, const SsimTile& tile) = 0;
+  /// A state for each image, which is a row of `images`. `factor` is a power of two that keeps the
+  /// squares in range.
+  virtual std::vector<SquaredErrorState> squared_errors(const Values& golden, const Values& test,
+                                                        RowBlock images, double factor) = 0;
+  /// For each of `tiles` that follow each other, the sum of its local SSIM values. That is not
+  /// finite if any of its elements is not.
+  virtual std::vector<double> ssim_sums(const Values& golden, const Values& test,
+                                        const SsimTile& tile, std::int64_t tiles) = 0;
 
   virtual MomentState moments(const Values& values, std::int64_t count,
                               const MomentParams& params) = 0;

@@ -26,6 +26,10 @@ struct DiffParams {
   double known_rel = 0;
   double known_ulp = 0;
   double known_atol_needed = 0;
+
+  [[nodiscard]] bool is_rescaled() const {
+    return golden_factor != 1 || test_factor != 1 || error_factor != 1;
+  }
 };
 
 /// Sums and maxima cover the pairs where both values are finite.
@@ -105,6 +109,17 @@ TENSOREVAL_HOST_DEVICE inline double rounded_product(double left, double right) 
 
 TENSOREVAL_HOST_DEVICE inline bool is_finite(double value) {
   return fabs(value) < HUGE_VAL;
+}
+
+/// The nearest f32 on one side of a value that is not negative.
+TENSOREVAL_HOST_DEVICE inline float float_at_most(double value) {
+  const auto nearest = static_cast<float>(value);
+  return nearest > value ? bits_as<float>(bits_as<std::uint32_t>(nearest) - 1) : nearest;
+}
+
+TENSOREVAL_HOST_DEVICE inline float float_at_least(double value) {
+  const auto nearest = static_cast<float>(value);
+  return nearest < value ? bits_as<float>(bits_as<std::uint32_t>(nearest) + 1) : nearest;
 }
 
 /// Whether the pair must be subtracted as integers because f64 could lose a difference.

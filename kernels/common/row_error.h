@@ -14,6 +14,8 @@ struct RowErrorParams {
   double mask_level = -HUGE_VAL;
   /// A golden value of at least this magnitude should not become 0.
   double smallest = 0;
+  /// The square of the typical norm of a row, in the units of the sums.
+  double typical = 0;
 
   /// Whether typical values can be squared in f32 without `unit`.
   [[nodiscard]] bool fits_f32() const { return unit > 0x1p-40 && unit < 0x1p40; }
@@ -28,13 +30,46 @@ struct RowError {
   std::int32_t nonzero_tests = 0;
 
   /// Whether TEST is all zero where GOLDEN clearly is not.
-  [[nodiscard]] bool is_blank() const { return nonzero_tests == 0 && sizeable_goldens >= 16; }
+  [[nodiscard]] TENSOREVAL_HOST_DEVICE bool is_blank() const {
+    return nonzero_tests == 0 && sizeable_goldens >= 16;
+  }
 };
 
-/// Asks Backend::diff() for the sums of each row as well.
+TENSOREVAL_HOST_DEVICE inline double squared_ratio(double error, double scale) {
+  if (error == 0) return 0;
+  return error == HUGE_VAL ? error : error / scale;
+}
+
+/// The rows of a chunk. A row's error is its |d| over its |g|, or over the typical norm if that is
+/// larger.
+struct RowSummary {
+  std::int64_t rows = 0;
+  std::int64_t blank_rows = 0;
+  double squares = 0;
+  double worst_square = 0;
+
+  TENSOREVAL_HOST_DEVICE void add(const RowError& row, const RowErrorParams& params) {
+    const double scale = row.sum_gg < params.typical ? params.typical : row.sum_gg;
+    const double square = squared_ratio(row.sum_dd, scale);
+    merge({1, row.is_blank() ? 1 : 0, square, square});
+  }
+  TENSOREVAL_HOST_DEVICE void merge(const RowSummary& other) {
+    rows += other.rows;
+    blank_rows += other.blank_rows;
+    squares += other.squares;
+    raise_to(worst_square, other.worst_square);
+  }
+};
+
+struct DiffAndRows {
+  DiffState state;
+  RowSummary rows;
+};
+
+/// Asks Backend::diff() to add the chunk's rows to a summary as well.
 struct RowErrorRequest {
   RowErrorParams params;
-  RowError* rows = nullptr;
+  RowSummary* summary = nullptr;
 };
 
 TENSOREVAL_HOST_DEVICE inline void add_to_row(RowError& row, const RowErrorParams& params,

@@ -20,12 +20,23 @@ class CpuBackend final : public Backend {
                  const DiffParams& params, const RowErrorRequest* rows) override {
     return cpu::diff(golden, test, count, params, rows);
   }
-  SquaredErrorState squared_error(const Values& golden, const Values& test, std::int64_t count,
-                                  double factor) override {
-    return cpu::squared_error(golden, test, count, factor);
+  std::vector<SquaredErrorState> squared_errors(const Values& golden, const Values& test,
+                                                RowBlock images, double factor) override {
+    std::vector<SquaredErrorState> states(images.rows);
+    for (std::int64_t i = 0; i < images.rows; ++i) {
+      const std::int64_t first = i * images.width;
+      states[i] = squared_error(golden.from(first), test.from(first), images.width, factor);
+    }
+    return states;
   }
-  double ssim_sum(const Values& golden, const Values& test, const SsimTile& tile) override {
-    return cpu::ssim_sum(golden, test, tile);
+  std::vector<double> ssim_sums(const Values& golden, const Values& test, const SsimTile& tile,
+                                std::int64_t tiles) override {
+    std::vector<double> sums(tiles);
+    for (std::int64_t i = 0; i < tiles; ++i) {
+      const std::int64_t first = i * tile.height * tile.width;
+      sums[i] = ssim_sum(golden.from(first), test.from(first), tile);
+    }
+    return sums;
   }
   MomentState moments(const Values& values, std::int64_t count,
                       const MomentParams& params) override {

@@ -195,6 +195,7 @@ DiffState diff_blocks(const Values& golden, const Values& test, std::int64_t cou
     if (done < length) add_uneven_block(state, params, g + done, t + done, length - done);
     if (rows != nullptr) walker.add(g, t, length);
   }
+  walker.end_row();
   return state;
 }
 
@@ -215,9 +216,7 @@ namespace tensoreval::cpu {
 DiffState diff(const Values& golden, const Values& test, std::int64_t count,
                const DiffParams& params, const RowErrorRequest* rows) {
   const bool is_wide = is_wide_integer_pair(golden, test);
-  const bool is_scaled =
-      params.golden_factor != 1 || params.test_factor != 1 || params.error_factor != 1;
-  const bool is_plain = !is_scaled && (!is_wide || golden.affine.is_identity());
+  const bool is_plain = !params.is_rescaled() && (!is_wide || golden.affine.is_identity());
   if (is_plain || rows != nullptr) {
     DiffState state = TENSOREVAL_DISPATCH(diff_vectors)(golden, test, count, params, rows);
     // Below this, 64-bit integers and their differences are exact as doubles.

@@ -54,14 +54,10 @@ class DiffScreen {
   static constexpr double kLargeFactor = 0x1p120;
 
   static HWY_INLINE Floats at_most(double value) {
-    const auto nearest = static_cast<float>(std::min<double>(value, FLT_MAX));
-    return hn::Set(FloatTag(),
-                   nearest > value ? bits_as<float>(bits_as<std::uint32_t>(nearest) - 1) : nearest);
+    return hn::Set(FloatTag(), float_at_most(std::min<double>(value, FLT_MAX)));
   }
   static HWY_INLINE Floats at_least(double value) {
-    const auto nearest = static_cast<float>(value);
-    return hn::Set(FloatTag(),
-                   nearest < value ? bits_as<float>(bits_as<std::uint32_t>(nearest) + 1) : nearest);
+    return hn::Set(FloatTag(), float_at_least(value));
   }
   static HWY_INLINE Bits bits_of(Floats values) { return hn::BitCast(BitsTag(), values); }
   static HWY_INLINE bool any_negative(Bits signs) {

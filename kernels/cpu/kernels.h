@@ -17,9 +17,11 @@ DiffState diff(const Values& golden, const Values& test, std::int64_t count,
 void add_column_errors(const Values& golden, const Values& test, std::int64_t count,
                        const RowErrorParams& params, RowError* columns);
 
+/// These take one image, or one tile.
 SquaredErrorState squared_error(const Values& golden, const Values& test, std::int64_t count,
                                 double factor);
 double ssim_sum(const Values& golden, const Values& test, const SsimTile& tile);
+
 MomentState moments(const Values& values, std::int64_t count, const MomentParams& params);
 void rank_rows(const Values& scores, RowBlock block, const RankQuery* queries, RankState* states);
 void softmax_rows(const Values& scores, RowBlock block, double inverse_temperature,

@@ -23,22 +23,27 @@ class RowWalker {
  public:
   explicit RowWalker(const RowErrorRequest& request)
       : params_(request.params),
-        row_(request.rows),
+        summary_(request.summary),
         left_(params_.width),
         is_in_range_(params_.fits_f32()),
         mask_square_(params_.mask_level * params_.mask_level) {}
 
   HWY_INLINE void add(const T* golden, const T* test, std::int64_t count) {
     for (std::int64_t done = 0; done < count;) {
-      if (left_ == params_.width) *row_ = {};
       const std::int64_t length = std::min(left_, count - done);
       add_piece(golden + done, test + done, length);
       done += length;
       left_ -= length;
-      if (left_ > 0) continue;
-      left_ = params_.width;
-      ++row_;
+      if (left_ == 0) end_row();
     }
+  }
+
+  /// Call it after the last block too, since the last row may be short.
+  HWY_INLINE void end_row() {
+    if (left_ == params_.width) return;
+    summary_->add(row_, params_);
+    row_ = {};
+    left_ = params_.width;
   }
 
  private:
@@ -74,18 +79,19 @@ class RowWalker {
     // The sums themselves show whether there may be a NaN, an infinity, a mask or a blank.
     const bool may_be_blank = sum_dd == sum_gg && sum_gg > 0;
     if (is_in_range_ && sum_gg < mask_square_ && is_finite(sum_dd) && !may_be_blank) {
-      row_->sum_gg += sum_gg * params_.unit * params_.unit;
-      row_->sum_dd += sum_dd * params_.unit * params_.unit;
-      row_->nonzero_tests += sum_dd != sum_gg ? 1 : 0;
+      row_.sum_gg += sum_gg * params_.unit * params_.unit;
+      row_.sum_dd += sum_dd * params_.unit * params_.unit;
+      row_.nonzero_tests += sum_dd != sum_gg ? 1 : 0;
       return;
     }
-    RowError row = *row_;
+    RowError row = row_;
     for (i = 0; i < count; ++i) add_to_row(row, params_, golden[i], test[i]);
-    *row_ = row;
+    row_ = row;
   }
 
   RowErrorParams params_;
-  RowError* row_;
+  RowSummary* summary_;
+  RowError row_;
   /// Elements still to come in the current row.
   std::int64_t left_;
   bool is_in_range_;

@@ -1,6 +1,7 @@
 // The kernels for chunks in host memory: copy in, launch, copy the states out. Each thread has its
 // own stream, so one thread's read and copy overlap another's kernel.
 #include <array>
+#include <span>
 
 #include "kernels/cuda/device.h"
 #include "kernels/cuda/workspace.h"
@@ -13,6 +14,35 @@ void select_device(int ordinal) {
   check(cudaSetDevice(ordinal), "select the GPU");
 }
 
+/// A chunk in pinned memory, which is copied to the GPU once, however many kernels read it.
+class StagedChunk {
+ public:
+  std::byte* renew(std::int64_t bytes) {
+    copy_ = nullptr;
+    host_ = {pinned_.reserve(bytes), static_cast<std::size_t>(bytes)};
+    return host_.data();
+  }
+
+  /// The place of that byte in the copy; null if it is no byte of the chunk.
+  const std::byte* on_device(const void* address, cudaStream_t stream) {
+    const std::uintptr_t offset =
+        reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(host_.data());
+    if (offset >= host_.size()) return nullptr;
+    if (copy_ == nullptr) {
+      std::byte* const copy = device_.reserve(std::ssize(host_));
+      copy_to_device(copy, host_.data(), std::ssize(host_), stream);
+      copy_ = copy;
+    }
+    return copy_ + offset;
+  }
+
+ private:
+  Buffer pinned_{Buffer::Place::pinned};
+  Buffer device_;
+  std::span<std::byte> host_;
+  const std::byte* copy_ = nullptr;
+};
+
 class CudaBackend final : public Backend {
  public:
   /// GPU `ordinal` must be the current device.
@@ -20,38 +50,36 @@ class CudaBackend final : public Backend {
 
   std::byte* buffer(int slot, std::int64_t bytes) override {
     select_device(ordinal_);
-    return staging_.at(static_cast<std::size_t>(slot)).reserve(bytes);
+    return staged_.at(static_cast<std::size_t>(slot)).renew(bytes);
   }
 
   DiffState diff(const Values& golden, const Values& test, std::int64_t count,
                  const DiffParams& params, const RowErrorRequest* rows) override {
-    Values g;
-    Values t;
-    const auto state = workspace().state_from<DiffState>([&](DiffState* on_device) {
-      g = upload(0, golden, count);
-      t = upload(1, test, count);
-      launch_diff(queue_, g, t, count, params, on_device);
+    // The kernel goes by rows even if nobody asks for them.
+    const RowErrorParams row_params =
+        rows != nullptr ? rows->params : RowErrorParams{.width = 4096};
+    const auto result = workspace().state_from<DiffAndRows>([&](DiffAndRows* on_device) {
+      launch_diff(queue_, upload(0, golden, count), upload(1, test, count), {1, count}, params,
+                  row_params, on_device);
     });
-    if (rows == nullptr) return state;
-    const std::int64_t width = rows->params.width;
-    workspace().run((count + width - 1) / width, rows->rows, [&](RowError* on_device) {
-      launch_row_errors(queue_, g, t, count, rows->params, on_device);
-    });
-    return state;
+    if (rows != nullptr) rows->summary->merge(result.rows);
+    return result.state;
   }
 
-  SquaredErrorState squared_error(const Values& golden, const Values& test, std::int64_t count,
-                                  double factor) override {
-    return workspace().state_from<SquaredErrorState>([&](SquaredErrorState* state) {
-      launch_squared_error(queue_, upload(0, golden, count), upload(1, test, count), {1, count},
-                           factor, state);
+  std::vector<SquaredErrorState> squared_errors(const Values& golden, const Values& test,
+                                                RowBlock images, double factor) override {
+    const std::int64_t count = images.rows * images.width;
+    return workspace().states_from<SquaredErrorState>(images.rows, [&](SquaredErrorState* states) {
+      launch_squared_error(queue_, upload(0, golden, count), upload(1, test, count), images, factor,
+                           states);
     });
   }
 
-  double ssim_sum(const Values& golden, const Values& test, const SsimTile& tile) override {
-    const std::int64_t count = tile.height * tile.width;
-    return workspace().state_from<double>([&](double* sum) {
-      launch_ssim_sum(queue_, upload(0, golden, count), upload(1, test, count), tile, 1, sum);
+  std::vector<double> ssim_sums(const Values& golden, const Values& test, const SsimTile& tile,
+                                std::int64_t tiles) override {
+    const std::int64_t count = tiles * tile.height * tile.width;
+    return workspace().states_from<double>(tiles, [&](double* sums) {
+      launch_ssim_sum(queue_, upload(0, golden, count), upload(1, test, count), tile, tiles, sums);
     });
   }
 
@@ -89,6 +117,11 @@ class CudaBackend final : public Backend {
 
  private:
   Values upload(std::size_t slot, const Values& values, std::int64_t count) {
+    for (StagedChunk& chunk : staged_) {
+      if (const std::byte* copy = chunk.on_device(values.data, queue_.stream)) {
+        return {copy, values.dtype, values.affine};
+      }
+    }
     const std::int64_t bytes = count * size_of(values.dtype);
     std::byte* on_device = inputs_.at(slot).reserve(bytes);
     copy_to_device(on_device, values.data, bytes, queue_.stream);
@@ -104,7 +137,8 @@ class CudaBackend final : public Backend {
   Stream stream_ = make_stream();
   Workspace workspace_{stream_.get()};
   const Queue& queue_ = workspace_.queue();
-  std::array<Buffer, kSlots> staging_{Buffer(Buffer::Place::pinned), Buffer(Buffer::Place::pinned)};
+  std::array<StagedChunk, kSlots> staged_;
+  /// For operands that lie elsewhere on the host.
   std::array<Buffer, kSlots> inputs_;
 };
 

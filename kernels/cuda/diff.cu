@@ -1,145 +1,243 @@
-// The element-wise comparison. Counts and maxima are those of add_element(), to the bit.
+// The element-wise comparison and the errors of its rows, in one reading. Counts and maxima are
+// those of add_element(), to the bit.
+//
+// Narrow types go through a screen, and only what it cannot decide takes the exact step. Threads
+// start from the records of a sample, since each would else climb to them alone, holding up its
+// warp.
+#include "kernels/cuda/diff_screens.cuh"
+#include "kernels/cuda/diff_sums.cuh"
+#include "kernels/cuda/fold.cuh"
 #include "kernels/cuda/launch.h"
-#include "kernels/cuda/operands.cuh"
-#include "kernels/cuda/reduce.cuh"
+#include "kernels/cuda/row_error.cuh"
+#include "kernels/cuda/visit.cuh"
 
 namespace tensoreval::cuda {
 namespace {
 
-struct MergeDiff {
-  __device__ void operator()(DiffState& into, const DiffState& from) const { merge(into, from); }
-};
-
-/// The general path: add_element() on each pair, for any dtypes and parameters.
-struct PlainDiffScan {
-  Values golden;
-  Values test;
-  DiffParams params;
-
-  __device__ DiffState operator()(const Worker& worker) const {
-    DiffState state;
-#pragma unroll 1
-    for (std::int64_t index = worker.index; index < worker.width; index += worker.count) {
-      add_element(state, params, golden, test, index);
-    }
-    return state;
+struct MergeDiffs {
+  __device__ void operator()(DiffAndRows& into, const DiffAndRows& from) const {
+    merge(into.state, from.state);
+    into.rows.merge(from.rows);
   }
 };
 
-/// Tracks the largest of many ratios without dividing or branching. Rounding is monotonic, so one
-/// final division gives the same result as taking the maximum of the rounded quotients.
-struct Fraction {
-  double numerator = 0;
-  double denominator = 1;
-
-  /// Compares by cross-multiplying. Subtracting the same rounded product from both sides with an
-  /// FMA makes the comparison exact (as in Kahan's determinant algorithm).
-  __device__ __forceinline__ void raise_to(double top, double bottom) {
-    const double rounded = numerator * bottom;
-    const bool is_larger = fma(top, denominator, -rounded) > fma(numerator, bottom, -rounded);
-    numerator = is_larger ? top : numerator;
-    denominator = is_larger ? bottom : denominator;
-  }
-};
-
-/// One thread's accumulator for finite values that fit in f32, whose f64 sums cannot overflow.
-class NarrowDiff {
+/// What both folders share.
+class DiffFolder {
  public:
-  __device__ __forceinline__ void add(const DiffParams& params, float golden, float test) {
-    const double g = golden;
-    const double t = test;
-    const double distance = fabs(t - g);
-    state_.sum_abs += distance;
-    state_.sum_dd = fma(distance, distance, state_.sum_dd);
-    state_.sum_gg = fma(g, g, state_.sum_gg);
-    state_.sum_tt = fma(t, t, state_.sum_tt);
-    state_.sum_gt = fma(g, t, state_.sum_gt);
-    max_golden_ = fmaxf(max_golden_, golden);
-    max_abs_golden_ = fmaxf(max_abs_golden_, fabsf(golden));
-    max_abs_test_ = fmaxf(max_abs_test_, fabsf(test));
+  static constexpr int kBlocks = kResidentBlocks;
+  using Row = RowError;
+  using MergeRows = MergeRowErrors;
+  using MergeTotals = MergeDiffs;
 
-    const double relative_part = rounded_product(params.rtol, fabs(g));
-    mismatches_ += distance > params.atol + relative_part ? 1 : 0;
-    raise_to(state_.max_abs, distance);
-    raise_to(state_.atol_needed, distance - relative_part);
-    raise_to(state_.max_ulp, distance * inverse_binade(g, t, params.ulp_floor));
-    max_rel_.raise_to(distance, fabs(g));
+  explicit __device__ DiffFolder(const RowErrorParams& rows) : row_params(rows) {}
+
+  __device__ __forceinline__ void add(const RowError& row) { summary.add(row, row_params); }
+
+ protected:
+  const RowErrorParams& row_params;
+  DiffState state;
+  RowSummary& summary = own_shared<RowSummary>();
+};
+
+/// The definition itself, for any dtypes and parameters.
+class PlainDiff : public DiffFolder {
+ public:
+  struct Input {
+    Values golden;
+    Values test;
+    DiffParams params;
+    RowErrorParams rows;
+  };
+
+  explicit __device__ PlainDiff(const Input& input) : DiffFolder(input.rows), input_(input) {}
+
+  __device__ RowError scan(const Worker& worker) {
+    RowError row;
+#pragma unroll 1
+    for (std::int64_t column = worker.index; column < worker.width; column += worker.count) {
+      const std::int64_t index = worker.first + column;
+      add_element(state, input_.params, input_.golden, input_.test, index);
+      add_to_row(row, row_params, value_at(input_.golden, index), value_at(input_.test, index));
+    }
+    return row;
   }
 
-  [[nodiscard]] __device__ DiffState finish(const DiffParams& params) const {
-    DiffState state = state_;
-    state.mismatches = mismatches_;
-    state.max_rel = max_rel_.numerator / max_rel_.denominator;
-    state.max_ulp = params.ulp_steps == 0 ? state.max_abs : state.max_ulp * params.ulp_steps;
-    state.max_golden = max_golden_;
-    state.max_abs_golden = max_abs_golden_;
-    state.max_abs_test = max_abs_test_;
-    return state;
+  [[nodiscard]] __device__ DiffAndRows finish() const {
+    return {state, summary};
   }
 
  private:
-  /// 1 / 2^floor(log2(the largest magnitude)), from the exponent fields.
-  static __device__ __forceinline__ double inverse_binade(double g, double t, double floor) {
-    constexpr int kExponent = 0x7ff00000;
-    const int largest = max(max(__double2hiint(g) & kExponent, __double2hiint(t) & kExponent),
-                            __double2hiint(floor) & kExponent);
-    return __hiloint2double(0x7fe00000 - largest, 0);
-  }
-
-  Fraction max_rel_;
-  DiffState state_;  ///< max_ulp lacks the factor ulp_steps until finish().
-  /// 32 bits suffice: a large tensor is split over 2^20 threads, so overflow needs 2^52 elements.
-  std::uint32_t mismatches_ = 0;
-  float max_golden_ = 0;
-  float max_abs_golden_ = 0;
-  float max_abs_test_ = 0;
+  const Input& input_;
 };
 
-template <class Pair>
-struct PackedDiffScan {
-  Pair pair;
-  DiffParams params;
+/// The maxima of a DiffState.
+struct Records {
+  double abs = 0;
+  double rel = 0;
+  double ulp = 0;
+  double atol_needed = 0;
+  double golden = 0;
+  double abs_golden = 0;
+  double abs_test = 0;
 
-  static __device__ __forceinline__ bool is_finite_pair(typename Pair::Value value) {
-    return is_finite_value(value.golden) && is_finite_value(value.test);
+  static __device__ __forceinline__ Records of(const DiffState& state) {
+    return {state.max_abs,    state.max_rel,        state.max_ulp,     state.atol_needed,
+            state.max_golden, state.max_abs_golden, state.max_abs_test};
   }
-
-  __device__ DiffState operator()(const Worker& worker) const {
-    // The hot loop replaces non-finite pairs with zeros. Only a thread that saw one rereads its
-    // elements to count them, which keeps seven rarely used counters out of the loop.
-    NarrowDiff narrow;
-    bool all_finite = true;
-    visit(pair, worker, [&](std::int64_t /*index*/, typename Pair::Value value) {
-      const bool finite = is_finite_pair(value);
-      all_finite = all_finite && finite;
-      narrow.add(params, finite ? value.golden : 0, finite ? value.test : 0);
-    });
-    DiffState state = narrow.finish(params);
-    if (!all_finite) {
-      visit(pair, worker, [&](std::int64_t /*index*/, typename Pair::Value value) {
-        if (!is_finite_pair(value)) add_nonfinite_pair(state, params, value.golden, value.test);
-      });
-    }
+  [[nodiscard]] __device__ __forceinline__ DiffState as_state() const {
+    DiffState state;
+    state.max_abs = abs;
+    state.max_rel = rel;
+    state.max_ulp = ulp;
+    state.atol_needed = atol_needed;
+    state.max_golden = golden;
+    state.max_abs_golden = abs_golden;
+    state.max_abs_test = abs_test;
     return state;
   }
+};
+
+struct MergeRecords {
+  __device__ void operator()(Records& into, const Records& from) const {
+    DiffState both = into.as_state();
+    merge_counts_and_maxima(both, from.as_state());
+    into = Records::of(both);
+  }
+};
+
+/// Adds a pair of narrow values to all but the sums. Returns whether both are finite.
+__device__ __forceinline__ bool add_exactly(DiffState& state, const DiffParams& params,
+                                            Both<float> pair) {
+  if (!is_finite_value(pair.golden) || !is_finite_value(pair.test)) {
+    add_nonfinite_pair(state, params, pair.golden, pair.test);
+    return false;
+  }
+  DiffState alone;
+  add_finite_pair(alone, params, pair.golden, pair.test,
+                  fabs(static_cast<double>(pair.test) - pair.golden));
+  merge_counts_and_maxima(state, alone);
+  return true;
+}
+
+/// The records of runs of a warp's length, which lie `period` elements apart.
+struct SampleScan {
+  NarrowPair<kAnySize> pair;
+  DiffParams params;
+  std::int64_t period;
+
+  __device__ Records operator()(const Worker& worker) const {
+    DiffState state;
+#pragma unroll 1
+    for (std::int64_t index = worker.index; index < worker.width; index += worker.count) {
+      add_exactly(state, params, pair[index / kWarp * period + index % kWarp]);
+    }
+    return Records::of(state);
+  }
+};
+
+/// A sample of n elements leaves about one element in n to beat each record.
+void sample_records(const Queue& queue, const Values& golden, const Values& test,
+                    std::int64_t count, const DiffParams& params, Records* records) {
+  const std::int64_t runs = std::clamp<std::int64_t>(count / 1024, 1, 4096);
+  // An odd period does not stay in a few columns.
+  const SampleScan scan = {{golden, test}, params, (count / runs - 1) | 1};
+  reduce_rows(queue, scan, MergeRecords{}, plan_grid({1, std::min(count, runs * kWarp)}, 1),
+              records);
+}
+
+template <class Pair, class Screen, class Sums>
+class ScreenedDiff : public DiffFolder {
+ public:
+  struct Input {
+    Pair pair;
+    typename Screen::Settings settings;
+    DiffParams params;
+    RowErrorParams rows;
+    const Records* sampled;
+  };
+
+  explicit __device__ ScreenedDiff(const Input& input)
+      : DiffFolder(input.rows), input_(input), screen_(input.settings) {
+    state = input.sampled->as_state();
+    screen_.learn(state);
+  }
+
+  __device__ __forceinline__ RowError scan(const Worker& worker) {
+    Sums sums;
+    const auto try_pack = [&](std::int64_t /*column*/, const auto& lanes) {
+      if (!Sums::takes(lanes) || !screen_.try_add(lanes)) return false;
+      sums.add(lanes);
+      return true;
+    };
+    visit(input_.pair, worker, try_pack, [&](std::int64_t column) {
+      const auto single = input_.pair.single(worker.first + column);
+      if (!screen_.try_add(single)) {
+        if (!add_exactly(state, input_.params, single[0])) return;
+        screen_.learn(state);
+      }
+      sums.add(single);
+    });
+    return end_share(worker, sums.widened());
+  }
+
+  [[nodiscard]] __device__ DiffAndRows finish() {
+    screen_.finish(state);
+    state.sum_abs = sums_.abs;
+    state.sum_dd = sums_.dd;
+    state.sum_gg = sums_.gg;
+    state.sum_tt = sums_.tt;
+    state.sum_gt = sums_.gt;
+    return {state, summary};
+  }
+
+ private:
+  __device__ __forceinline__ RowError end_share(const Worker& worker, const WideSums& sums) {
+    sums_ = sums_ + sums;
+    // The sums themselves show whether the share may hold a mask or be blank.
+    const bool may_be_blank = sums.dd == sums.gg && sums.gg > 0;
+    if (sums.gg < row_params.mask_level * row_params.mask_level && !may_be_blank) {
+      const double unit = row_params.unit;
+      return {sums.gg * unit * unit, sums.dd * unit * unit, 0, sums.dd != sums.gg ? 1 : 0};
+    }
+    RowError row;
+    visit_each(input_.pair, worker,
+               [&](Both<float> pair) { add_to_row(row, row_params, pair.golden, pair.test); });
+    return row;
+  }
+
+  const Input& input_;
+  Screen screen_;
+  WideSums& sums_ = own_shared<WideSums>();
 };
 
 }  // namespace
 
-void launch_diff(const Queue& queue, const Values& golden, const Values& test, std::int64_t count,
-                 const DiffParams& params, DiffState* state) {
-  const Grid grid = plan_grid({1, count});
-  const bool rescaled =
-      params.golden_factor != 1 || params.test_factor != 1 || params.error_factor != 1;
-  with_operands(golden, test, [&](auto pair) {
-    using Pair = decltype(pair);
-    if constexpr (Pair::kLanes > 1) {
-      if (!rescaled) {
-        return reduce_rows(queue, PackedDiffScan<Pair>{pair, params}, MergeDiff{}, grid, state);
-      }
-    }
-    reduce_rows(queue, PlainDiffScan{golden, test, params}, MergeDiff{}, grid, state);
-  });
+void launch_diff(const Queue& queue, const Values& golden, const Values& test, RowBlock lines,
+                 const DiffParams& params, const RowErrorParams& rows, DiffAndRows* result) {
+  const RowCuts cuts = {lines.rows, lines.width, rows.width};
+  if (!golden.is_narrow() || !test.is_narrow() || params.is_rescaled()) {
+    return fold_rows<PlainDiff>(queue, {golden, test, params, rows}, cuts, 8, result);
+  }
+
+  // The sample's records wait in the memory of the result.
+  auto* const sampled = reinterpret_cast<Records*>(result);
+  sample_records(queue, golden, test, lines.rows * lines.width, params, sampled);
+  if (BytePair::reads(golden, test) && ByteScreen::serves(params)) {
+    const BytePair pair(golden, test);
+    return fold_rows<ScreenedDiff<BytePair, ByteScreen, ByteSums>>(
+        queue, {pair, {params, pair}, params, rows, sampled}, cuts, 64, result);
+  }
+  const auto fold = [&]<class Sums, class Pair>(const Pair& pair, int share) {
+    fold_rows<ScreenedDiff<Pair, FloatScreen, Sums>>(
+        queue, {pair, FloatScreen::Settings(params), params, rows, sampled}, cuts, share, result);
+  };
+  if (queue.gpu.has_fast_f64) {
+    with_narrow_pair(golden, test,
+                     [&](auto pair) { fold.template operator()<WideSums>(pair, 32); });
+  } else {
+    // Such GPUs have time to spare for looking at types. A row ends in f64, so shares are longer.
+    fold.template operator()<SplitSums>(NarrowPair<kAnySize>(golden, test), 128);
+  }
 }
 
 }  // namespace tensoreval::cuda

@@ -2,7 +2,7 @@
 // pointer, those in Values too, is to that GPU's memory, and needs only its type's alignment.
 //
 // The contracts are those of Backend. Results repeat to the bit for operands of one shape and
-// alignment: no atomics are used, and the grid depends on the shape alone.
+// alignment on one model of GPU: no atomics are used, and the grid depends on nothing else.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -12,6 +12,7 @@
 #include "kernels/common/backend.h"
 #include "kernels/common/rank_counts.h"
 #include "kernels/common/row_error.h"
+#include "kernels/cuda/runtime.h"
 #include "kernels/cuda/strided.h"
 
 namespace tensoreval::cuda {
@@ -22,14 +23,16 @@ struct Queue {
 
   cudaStream_t stream = nullptr;
   void* scratch = nullptr;
+  GpuTraits gpu = current_gpu_traits();
 };
 
-void launch_diff(const Queue& queue, const Values& golden, const Values& test, std::int64_t count,
-                 const DiffParams& params, DiffState* state);
+/// Each of the lines is cut into rows of `rows.width`, of which its last may be shorter.
+void launch_diff(const Queue& queue, const Values& golden, const Values& test, RowBlock lines,
+                 const DiffParams& params, const RowErrorParams& rows, DiffAndRows* result);
 
-/// Writes one state per row; the last row may be shorter than the others.
-void launch_row_errors(const Queue& queue, const Values& golden, const Values& test,
-                       std::int64_t count, const RowErrorParams& params, RowError* rows);
+/// Writes the sums of each of `params.width` columns; `count` is a multiple of that.
+void launch_column_errors(const Queue& queue, const Values& golden, const Values& test,
+                          std::int64_t count, const RowErrorParams& params, RowError* columns);
 
 /// Writes one state per image; each image is a row of `images`.
 void launch_squared_error(const Queue& queue, const Values& golden, const Values& test,
@@ -44,10 +47,9 @@ void launch_moments(const Queue& queue, const Values& values, std::int64_t count
 void launch_rank_rows(const Queue& queue, const Values& scores, RowBlock block,
                       const RankQuery* queries, RankState* states);
 /// Computes the top-k accuracy counts from one label per row, skipping rows whose label is not a
-/// valid class. `queries` and `ranks` are scratch arrays with one entry per row.
+/// valid class.
 void launch_top_k(const Queue& queue, const Values& scores, RowBlock block, const Values& labels,
-                  const RankParams& params, RankQuery* queries, RankState* ranks,
-                  RankCounts* counts);
+                  const RankParams& params, RankCounts* counts);
 void launch_softmax_rows(const Queue& queue, const Values& scores, RowBlock block,
                          double inverse_temperature, SoftmaxState* states);
 void launch_kl_rows(const Queue& queue, const Values& golden, const Values& test, RowBlock block,

@@ -1,5 +1,11 @@
-// How threads read their operands: 16 bytes at a time for the common types, and an element at a
-// time, through value_at(), for every other type and for scaled values.
+// How threads read their operands. Types that fit in f32 come in packs of several elements, by wide
+// loads; every other type, and scaled values, come an element at a time through value_at().
+//
+// An operand has `Value operator[](index)` and kLanes. If that is above 1 it also has:
+//
+//   int lead_in(index)   the elements from `index` to the start of the next pack
+//   Pack load(index)     issues the loads, and does nothing that would wait for them
+//   decode(Pack)         the pack's values, as lanes
 #pragma once
 
 #include <cuda_fp16.h>
@@ -8,69 +14,162 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/cuda/reduce.cuh"
 #include "lib/tensor/values.h"
 
 namespace tensoreval::cuda {
 
 inline constexpr int kLoadBytes = 16;
 
-/// Unscaled values of one of f32, f16, bf16 and u8.
-template <DType kType>
-struct Packed {
-  static constexpr int kBytes = size_of(kType);
-  /// Equal for all float types, so that any two of them can be combined in a Paired.
-  static constexpr int kLanes = kBytes == 1 ? 16 : 8;
-  static constexpr int kLoads = kLanes * kBytes / kLoadBytes;
+template <int kCount>
+struct Floats {
+  float lanes[kCount];
 
-  using Bits = std::conditional_t<kBytes == 4, std::uint32_t,
-                                  std::conditional_t<kBytes == 2, std::uint16_t, std::uint8_t>>;
-  using Value = std::conditional_t<kType == DType::u8, int, float>;
+  __device__ __forceinline__ float operator[](int lane) const { return lanes[lane]; }
+};
 
-  static __device__ __forceinline__ Value decode(Bits bits) {
-    if constexpr (kType == DType::f32) return bits_as<float>(bits);
-    if constexpr (kType == DType::f16) return __half2float(__ushort_as_half(bits));
-    if constexpr (kType == DType::bf16) return decode_bf16(bits);
-    if constexpr (kType == DType::u8) return bits;
-  }
+__device__ __forceinline__ void load_words(const void* address, std::uint32_t* words) {
+  const uint4 loaded = __ldg(static_cast<const uint4*>(address));
+  words[0] = loaded.x;
+  words[1] = loaded.y;
+  words[2] = loaded.z;
+  words[3] = loaded.w;
+}
+
+/// The bytes from an address to the next multiple of `alignment`, a power of two.
+__device__ __forceinline__ int bytes_to_align(const void* address, int alignment) {
+  return static_cast<int>((0 - reinterpret_cast<std::uintptr_t>(address)) & (alignment - 1));
+}
+
+/// Hides from the compiler that it has tested this value before. It would else copy all the code
+/// between two tests for each outcome.
+template <class T>
+__device__ __forceinline__ T afresh(T value) {
+  auto number = static_cast<int>(value);
+  asm volatile("" : "+r"(number));
+  return static_cast<T>(number);
+}
+
+/// For Narrow: the size of an element is known only when the kernel runs.
+inline constexpr int kAnySize = 0;
+
+/// Unscaled values of any type that fits in f32. The type is looked at once for a pack, which costs
+/// little, and so a few kernels serve every pair of types.
+template <int kSize>
+class Narrow {
+ public:
+  static constexpr int kLanes = 8;
+  using Value = float;
 
   struct Pack {
-    std::uint32_t words[kLoads * 4];
-
-    __device__ __forceinline__ Value operator[](int lane) const {
-      return decode(static_cast<Bits>(words[lane * kBytes / 4] >> (lane * kBytes % 4 * 8)));
-    }
+    std::uint32_t words[kSize == kAnySize ? 8 : 2 * kSize];
   };
 
-  const Bits* data;
+  explicit Narrow(const Values& values)
+      : data_(static_cast<const char*>(values.data)),
+        dtype_(values.dtype),
+        size_(size_of(values.dtype)) {}
 
-  explicit Packed(const Values& values) : data(static_cast<const Bits*>(values.data)) {}
-
-  __device__ __forceinline__ Value operator[](std::int64_t index) const {
-    return decode(__ldg(data + index));
+  [[nodiscard]] __device__ __forceinline__ int lead_in(std::int64_t index) const {
+    // Sizes are 1, 2 and 4, so half of one is its logarithm.
+    return bytes_to_align(address(index), size() == 1 ? kLanes : kLoadBytes) >> size() / 2;
   }
 
-  /// The number of elements from `index` to the next 16-byte aligned address.
-  [[nodiscard]] __device__ int lead_in(std::int64_t index) const {
-    return static_cast<int>((0 - reinterpret_cast<std::uintptr_t>(data + index)) % kLoadBytes /
-                            kBytes);
-  }
-  [[nodiscard]] __device__ bool starts_pack(std::int64_t index) const {
-    return (reinterpret_cast<std::uintptr_t>(data) + index * kBytes) % kLoadBytes == 0;
-  }
-
-  [[nodiscard]] __device__ __forceinline__ Pack pack(std::int64_t index) const {
-    Pack result;
-#pragma unroll
-    for (int load = 0; load < kLoads; ++load) {
-      const uint4 loaded = __ldg(reinterpret_cast<const uint4*>(data + index) + load);
-      result.words[4 * load] = loaded.x;
-      result.words[4 * load + 1] = loaded.y;
-      result.words[4 * load + 2] = loaded.z;
-      result.words[4 * load + 3] = loaded.w;
+  [[nodiscard]] __device__ __forceinline__ Pack load(std::int64_t index) const {
+    Pack pack = {};
+    if (size() == 1) {
+      const uint2 loaded = __ldg(reinterpret_cast<const uint2*>(address(index)));
+      pack.words[0] = loaded.x;
+      pack.words[1] = loaded.y;
+    } else {
+      load_words(address(index), pack.words);
+      if constexpr (kSize != 2) {
+        if (size() == 4) load_words(address(index) + kLoadBytes, pack.words + 4);
+      }
     }
-    return result;
+    return pack;
   }
+
+  template <int kCount = kLanes>
+  [[nodiscard]] __device__ __forceinline__ Floats<kCount> decode(const Pack& pack) const {
+    Floats<kCount> floats;
+    const auto fill = [&](auto decode_lane) {
+#pragma unroll
+      for (int lane = 0; lane < kCount; ++lane) floats.lanes[lane] = decode_lane(lane);
+    };
+    const std::uint32_t* const words = pack.words;
+    const DType dtype = afresh(dtype_);
+    const int bytes = kSize == kAnySize ? afresh(size_) : kSize;
+    if (bytes == 4) {
+      if constexpr (kSize != 2) fill([&](int lane) { return bits_as<float>(words[lane]); });
+    } else if (bytes == 2) {
+      if (dtype == DType::bf16) {
+        fill([&](int lane) { return brain_float(words[lane / 2], lane % 2); });
+      } else if (dtype == DType::f16) {
+        fill([&](int lane) { return half_float(words[lane / 2], lane % 2); });
+      } else {
+        fill([&](int lane) { return integer<2>(words[lane / 2], lane % 2); });
+      }
+    } else if (dtype == DType::f8e4m3) {
+      fill([&](int lane) { return 256 * half_float(e4m3_halves(widened(words, lane)), lane % 2); });
+    } else if (dtype == DType::f8e5m2) {
+      fill([&](int lane) { return half_float(widened(words, lane), lane % 2); });
+    } else {
+      const float highest = dtype_ == DType::boolean ? 1 : 255;
+      fill([&](int lane) { return fminf(integer<1>(words[lane / 4], lane % 4), highest); });
+    }
+    return floats;
+  }
+
+  __device__ __forceinline__ float operator[](std::int64_t index) const {
+    Pack pack = {};
+    if (size() == 4) {
+      pack.words[0] = __ldg(reinterpret_cast<const std::uint32_t*>(address(index)));
+    } else if (size() == 2) {
+      pack.words[0] = __ldg(reinterpret_cast<const std::uint16_t*>(address(index)));
+    } else {
+      pack.words[0] = __ldg(reinterpret_cast<const std::uint8_t*>(address(index)));
+    }
+    return decode<1>(pack)[0];
+  }
+
+ private:
+  [[nodiscard]] __device__ __forceinline__ int size() const {
+    return kSize == kAnySize ? size_ : kSize;
+  }
+  [[nodiscard]] __device__ __forceinline__ const char* address(std::int64_t index) const {
+    return data_ + index * size();
+  }
+
+  static __device__ __forceinline__ float brain_float(std::uint32_t word, int half) {
+    return bits_as<float>(half == 0 ? word << 16U : word & 0xffff0000U);
+  }
+  static __device__ __forceinline__ float half_float(std::uint32_t word, int half) {
+    return __half2float(__ushort_as_half(static_cast<std::uint16_t>(word >> 16 * half)));
+  }
+  /// A lane's byte and its neighbour, each at the top of a half word.
+  static __device__ __forceinline__ std::uint32_t widened(const std::uint32_t* words, int lane) {
+    return __byte_perm(words[lane / 4], 0, lane % 4 < 2 ? 0x1404 : 0x3424);
+  }
+  /// As f16, at 1/256 of their values. The largest magnitude carries into the top bit of the
+  /// exponent, which makes it the NaN that it stands for.
+  static __device__ __forceinline__ std::uint32_t e4m3_halves(std::uint32_t bytes) {
+    const std::uint32_t magnitudes = bytes >> 1U & 0x3f803f80U;
+    return (bytes & 0x80008000U) | magnitudes | ((magnitudes + 0x00800080U) & 0x40004000U);
+  }
+  /// Puts the integer in the mantissa of 2^23, which is far quicker than a conversion.
+  template <int kBytes>
+  [[nodiscard]] __device__ __forceinline__ float integer(std::uint32_t word, int field) const {
+    constexpr std::uint32_t kSigns = kBytes == 1 ? 0x80808080U : 0x80008000U;
+    constexpr std::uint32_t kTwoTo23 = 0x4b000000U;
+    const std::uint32_t flip = dtype_ == (kBytes == 1 ? DType::i8 : DType::i16) ? kSigns : 0;
+    const unsigned selector = kBytes == 1 ? 0x7440 + field : 0x7410 + 0x22 * field;
+    return bits_as<float>(__byte_perm(word ^ flip, kTwoTo23, selector)) -
+           bits_as<float>(__byte_perm(flip, kTwoTo23, kBytes == 1 ? 0x7440 : 0x7410));
+  }
+
+  const char* data_;
+  DType dtype_;
+  int size_;
 };
 
 /// Reads any dtype, one element at a time.
@@ -97,116 +196,88 @@ struct WholeNumbers {
   }
 };
 
-/// Two operands read in lockstep. TEST's element type must not be wider than GOLDEN's.
-template <class Golden, class Test>
+template <class T>
+struct Both {
+  T golden;
+  T test;
+};
+
+template <int kCount>
+struct FloatPairs {
+  Floats<kCount> golden;
+  Floats<kCount> test;
+
+  __device__ __forceinline__ Both<float> operator[](int lane) const {
+    return {golden[lane], test[lane]};
+  }
+};
+
+/// Two operands without packs, read in lockstep.
+template <class Operand>
 struct Paired {
-  static_assert(Golden::kLanes == Test::kLanes);
-  static constexpr int kLanes = Golden::kLanes;
-  using Side = typename Golden::Value;
+  static constexpr int kLanes = 1;
+  using Side = typename Operand::Value;
+  using Value = Both<Side>;
 
-  struct Value {
-    Side golden;
-    Side test;
-  };
-
-  Golden golden;
-  Test test;
+  Operand golden;
+  Operand test;
 
   __device__ __forceinline__ Value operator[](std::int64_t index) const {
     return {golden[index], test[index]};
   }
-  [[nodiscard]] __device__ int lead_in(std::int64_t index) const { return test.lead_in(index); }
-  [[nodiscard]] __device__ bool starts_pack(std::int64_t index) const {
-    return golden.starts_pack(index) && test.starts_pack(index);
-  }
-
-  template <class GoldenPack, class TestPack>
-  struct Packs {
-    GoldenPack golden;
-    TestPack test;
-
-    __device__ __forceinline__ Value operator[](int lane) const {
-      return {golden[lane], test[lane]};
-    }
-  };
-
-  [[nodiscard]] __device__ __forceinline__ auto pack(std::int64_t index) const {
-    return Packs<typename Golden::Pack, typename Test::Pack>{golden.pack(index), test.pack(index)};
-  }
 };
 
-/// Calls step(column, value) for the worker's elements of its row, in no particular order. Loads
-/// are coalesced, and each thread prefetches its next pack. The unaligned ends of a row are read
-/// element by element, as is a whole row whose two operands cannot both be aligned.
-template <class Operand, class Step>
-__device__ __forceinline__ void visit(const Operand& operand, const Worker& worker, Step step) {
-  const std::int64_t first = worker.row * worker.width;
-  std::int64_t packs_begin = 0;
-  std::int64_t packed = 0;
+template <int kSize>
+struct NarrowPair {
+  static constexpr int kLanes = Narrow<kSize>::kLanes;
+  using Side = float;
+  using Value = Both<float>;
+  using Pack = Both<typename Narrow<kSize>::Pack>;
 
-  if constexpr (Operand::kLanes > 1) {
-    packs_begin = operand.lead_in(first);
-    if (packs_begin < worker.width && operand.starts_pack(first + packs_begin)) {
-      packed = (worker.width - packs_begin) / Operand::kLanes * Operand::kLanes;
-    }
-    const std::int64_t packs_end = packs_begin + packed;
-    const int stride = worker.count * Operand::kLanes;
-    std::int64_t column = packs_begin + worker.index * Operand::kLanes;
-    if (column < packs_end) {
-      auto next = operand.pack(first + column);
-#pragma unroll 1
-      for (; column < packs_end; column += stride) {
-        const auto pack = next;
-        if (column + stride < packs_end) next = operand.pack(first + column + stride);
-#pragma unroll
-        for (int lane = 0; lane < Operand::kLanes; ++lane) step(column + lane, pack[lane]);
-      }
-    }
-  }
+  NarrowPair(const Values& golden_values, const Values& test_values)
+      : golden(golden_values), test(test_values) {}
 
-#pragma unroll 1
-  for (std::int64_t rest = worker.index; rest < worker.width - packed; rest += worker.count) {
-    const std::int64_t column = rest < packs_begin ? rest : rest + packed;
-    step(column, operand[first + column]);
+  /// If the two can be aligned at once, the longer lead does it.
+  [[nodiscard]] __device__ __forceinline__ int lead_in(std::int64_t index) const {
+    return max(golden.lead_in(index), test.lead_in(index));
   }
-}
+  [[nodiscard]] __device__ __forceinline__ Pack load(std::int64_t index) const {
+    return {golden.load(index), test.load(index)};
+  }
+  [[nodiscard]] __device__ __forceinline__ FloatPairs<kLanes> decode(const Pack& pack) const {
+    return {golden.decode(pack.golden), test.decode(pack.test)};
+  }
+  /// One element, as lanes.
+  [[nodiscard]] __device__ __forceinline__ FloatPairs<1> single(std::int64_t index) const {
+    return {{{golden[index]}}, {{test[index]}}};
+  }
+  __device__ __forceinline__ Value operator[](std::int64_t index) const { return single(index)[0]; }
+
+  Narrow<kSize> golden;
+  Narrow<kSize> test;
+};
 
 /// Calls use(operand) with the quickest reader of the values.
 template <class Use>
 void with_operand(const Values& values, Use use) {
-  if (values.affine.is_identity()) {
-    switch (values.dtype) {
-      case DType::f32: return use(Packed<DType::f32>(values));
-      case DType::f16: return use(Packed<DType::f16>(values));
-      case DType::bf16: return use(Packed<DType::bf16>(values));
-      case DType::u8: return use(Packed<DType::u8>(values));
-      default: break;
-    }
-  }
-  use(Unpacked{values});
+  if (!values.is_narrow()) return use(Unpacked{values});
+  if (size_of(values.dtype) == 4) return use(Narrow<4>(values));
+  use(Narrow<kAnySize>(values));
 }
 
-using UnpackedPair = Paired<Unpacked, Unpacked>;
+/// The same for two operands that are both narrow.
+template <class Use>
+void with_narrow_pair(const Values& golden, const Values& test, Use use) {
+  const int size = size_of(golden.dtype) == size_of(test.dtype) ? size_of(test.dtype) : kAnySize;
+  if (size == 4) return use(NarrowPair<4>(golden, test));
+  if (size == 2) return use(NarrowPair<2>(golden, test));
+  use(NarrowPair<kAnySize>(golden, test));
+}
 
-/// The same for a pair. Packed loads are used for equal dtypes, and for an f32 GOLDEN against an
-/// f16 or bf16 TEST.
 template <class Use>
 void with_operands(const Values& golden, const Values& test, Use use) {
-  with_operand(test, [&](auto test_operand) {
-    using Test = decltype(test_operand);
-    if constexpr (Test::kLanes > 1) {
-      using Single = Packed<DType::f32>;
-      if (golden.affine.is_identity() && golden.dtype == test.dtype) {
-        return use(Paired<Test, Test>{Test(golden), test_operand});
-      }
-      if constexpr (Test::kLanes == Single::kLanes) {
-        if (golden.affine.is_identity() && golden.dtype == DType::f32) {
-          return use(Paired<Single, Test>{Single(golden), test_operand});
-        }
-      }
-    }
-    use(UnpackedPair{{golden}, {test}});
-  });
+  if (golden.is_narrow() && test.is_narrow()) return with_narrow_pair(golden, test, use);
+  use(Paired<Unpacked>{{golden}, {test}});
 }
 
 /// For the Value of any operand.

@@ -30,6 +30,7 @@ inline constexpr int kMaxBlocks = 4096;
 /// Thread `index` of the `count` that share a row.
 struct Worker {
   std::int64_t row;
+  std::int64_t first;  ///< The index of the row's first element.
   std::int64_t width;
   int index;
   int count;
@@ -124,8 +125,9 @@ __global__ void __launch_bounds__(kBlockThreads, kResidentBlocks)
       // With several parts there are at most kMaxBlocks units, and 32 bits divide much faster.
       const int part = grid.parts == 1 ? 0 : static_cast<int>(unit) % grid.parts;
       const std::int64_t row = grid.parts == 1 ? unit : static_cast<int>(unit) / grid.parts;
+      const std::int64_t width = grid.block.width;
       state =
-          scan(Worker{row, grid.block.width, part * grid.team + member, grid.parts * grid.team});
+          scan(Worker{row, row * width, width, part * grid.team + member, grid.parts * grid.team});
     }
     merge_team(state, grid.team, merge);
     if (member == 0 && unit < units) states[unit] = state;
@@ -162,24 +164,34 @@ struct PartialScan {
     State state{};
 #pragma unroll 1
     for (int part = worker.index; part < worker.width; part += worker.count) {
-      merge(state, partials[worker.row * worker.width + part]);
+      merge(state, partials[worker.first + part]);
     }
     return state;
   }
 };
 
+template <class State>
+State* partials_in(const Queue& queue) {
+  static_assert(kMaxBlocks * sizeof(State) <= Queue::kScratchBytes);
+  return static_cast<State*>(queue.scratch);
+}
+
+/// One block covers a row of partial states, so no third pass is needed.
+template <class Merge, class State>
+void merge_partials(const Queue& queue, const State* partials, RowBlock block, const Merge& merge,
+                    State* states) {
+  const Grid grid = {block, plan_grid(block, 1).team};
+  launch_pass(queue, PartialScan<Merge, State>{partials, merge}, merge, grid, states);
+}
+
 /// Enqueues the reduction of each row to its state.
 template <class Scan, class Merge, class State>
 void reduce_rows(const Queue& queue, const Scan& scan, const Merge& merge, const Grid& grid,
                  State* states) {
-  static_assert(kMaxBlocks * sizeof(State) <= Queue::kScratchBytes);
   if (grid.parts == 1) return launch_pass(queue, scan, merge, grid, states);
-
-  auto* partials = static_cast<State*>(queue.scratch);
+  auto* partials = partials_in<State>(queue);
   launch_pass(queue, scan, merge, grid, partials);
-  // With this many partials per thread one block covers a row, so no third pass is needed.
-  const Grid second = plan_grid({grid.block.rows, grid.parts}, kMaxBlocks / kBlockThreads);
-  launch_pass(queue, PartialScan<Merge, State>{partials, merge}, merge, second, states);
+  merge_partials(queue, partials, {grid.block.rows, grid.parts}, merge, states);
 }
 
 }  // namespace tensoreval::cuda

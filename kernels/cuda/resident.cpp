@@ -38,16 +38,18 @@ class CudaResident final : public Resident {
     });
   }
 
-  DiffState diff(const Strided& golden, const Strided& test, const DiffParams& params) override {
-    return states<DiffState>(1, [&](DiffState* state) {
-      launch_diff(queue_, dense(0, golden), dense(1, test), golden.count, params, state);
+  DiffAndRows diff(const Strided& golden, const Strided& test, std::int64_t line,
+                   const DiffParams& params, const RowErrorParams& rows) override {
+    return states<DiffAndRows>(1, [&](DiffAndRows* result) {
+      launch_diff(queue_, dense(0, golden), dense(1, test), {golden.count / line, line}, params,
+                  rows, result);
     })[0];
   }
 
-  std::vector<RowError> row_errors(const Strided& golden, const Strided& test,
-                                   const RowErrorParams& params) override {
-    return states<RowError>((golden.count + params.width - 1) / params.width, [&](RowError* rows) {
-      launch_row_errors(queue_, dense(0, golden), dense(1, test), golden.count, params, rows);
+  std::vector<RowError> column_errors(const Strided& golden, const Strided& test,
+                                      const RowErrorParams& params) override {
+    return states<RowError>(params.width, [&](RowError* columns) {
+      launch_column_errors(queue_, dense(0, golden), dense(1, test), golden.count, params, columns);
     });
   }
 
@@ -78,9 +80,7 @@ class CudaResident final : public Resident {
                    const RankParams& params) override {
     const RowBlock block = rows_of(scores);
     return states<RankCounts>(1, [&](RankCounts* counts) {
-      launch_top_k(queue_, dense(0, scores), block, dense(1, labels), params,
-                   queries_.reserve<RankQuery>(block.rows), ranks_.reserve<RankState>(block.rows),
-                   counts);
+      launch_top_k(queue_, dense(0, scores), block, dense(1, labels), params, counts);
     })[0];
   }
 
@@ -88,9 +88,7 @@ class CudaResident final : public Resident {
   template <class State, class Enqueue>
   std::vector<State> states(std::int64_t count, const Enqueue& enqueue) {
     const DeviceScope scope(ordinal_);
-    std::vector<State> result(static_cast<std::size_t>(count));
-    workspace_.run(count, result.data(), enqueue);
-    return result;
+    return workspace_.states_from<State>(count, enqueue);
   }
 
   Values dense(std::size_t slot, const Strided& tensor) {
@@ -107,8 +105,6 @@ class CudaResident final : public Resident {
   Workspace workspace_;
   const Queue& queue_ = workspace_.queue();
   std::array<Buffer, 2> gathered_;
-  Buffer queries_;
-  Buffer ranks_;
 };
 
 }  // namespace

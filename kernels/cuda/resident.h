@@ -31,9 +31,11 @@ class Resident {
                                         const std::vector<std::int64_t>& starts,
                                         std::int64_t length) = 0;
 
-  virtual DiffState diff(const Strided& golden, const Strided& test, const DiffParams& params) = 0;
-  virtual std::vector<RowError> row_errors(const Strided& golden, const Strided& test,
-                                           const RowErrorParams& params) = 0;
+  /// Rows start afresh every `line` elements.
+  virtual DiffAndRows diff(const Strided& golden, const Strided& test, std::int64_t line,
+                           const DiffParams& params, const RowErrorParams& rows) = 0;
+  virtual std::vector<RowError> column_errors(const Strided& golden, const Strided& test,
+                                              const RowErrorParams& params) = 0;
   virtual std::vector<SquaredErrorState> squared_errors(const Strided& golden, const Strided& test,
                                                         std::int64_t images, double factor) = 0;
   virtual std::vector<double> ssim_sums(const Strided& golden, const Strided& test,

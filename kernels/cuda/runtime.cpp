@@ -12,6 +12,18 @@ void check(cudaError_t status, const char* action) {
        cudaGetErrorName(status));
 }
 
+GpuTraits current_gpu_traits() {
+  int ordinal = 0;
+  check(cudaGetDevice(&ordinal), "find the current GPU");
+  const auto ask = [&](cudaDeviceAttr attribute) {
+    int value = 0;
+    check(cudaDeviceGetAttribute(&value, attribute, ordinal), "describe the GPU");
+    return value;
+  };
+  return {ask(cudaDevAttrMultiProcessorCount),
+          ask(cudaDevAttrSingleToDoublePrecisionPerfRatio) <= 4};
+}
+
 DeviceScope::DeviceScope(int ordinal) {
   check(cudaGetDevice(&earlier_), "find the current GPU");
   if (earlier_ == ordinal) return;

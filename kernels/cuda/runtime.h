@@ -13,6 +13,15 @@ namespace tensoreval::cuda {
 /// Throws an Error, "CUDA could not ACTION: cause", unless the call succeeded.
 void check(cudaError_t status, const char* action);
 
+/// What launches are planned by.
+struct GpuTraits {
+  int multiprocessors = 1;
+  /// True of data-centre GPUs, where f64 has half of f32's rate. Others have a 32nd or less.
+  bool has_fast_f64 = false;
+};
+
+GpuTraits current_gpu_traits();
+
 /// Makes a GPU current for the calling thread, and restores the previous one on destruction.
 class DeviceScope {
  public:

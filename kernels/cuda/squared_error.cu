@@ -1,12 +1,11 @@
 // The sum of squared differences behind PSNR: in integers for bytes, else in f64.
+#include "kernels/cuda/byte_pair.cuh"
 #include "kernels/cuda/launch.h"
 #include "kernels/cuda/operands.cuh"
-#include "kernels/cuda/reduce.cuh"
+#include "kernels/cuda/visit.cuh"
 
 namespace tensoreval::cuda {
 namespace {
-
-using BytePair = Paired<Packed<DType::u8>, Packed<DType::u8>>;
 
 struct MergeSquaredErrors {
   __device__ void operator()(SquaredErrorState& into, const SquaredErrorState& from) const {
@@ -26,7 +25,21 @@ struct SquaredErrorScan {
     SquaredErrorState state;
     using Real = RealOf<typename Pair::Side>;
     Real max_abs_golden = 0;
-    visit(images, worker, [&](std::int64_t /*index*/, typename Pair::Value value) {
+    const auto try_pack = [&](std::int64_t /*column*/, const auto& lanes) {
+      SquaredErrorState grown = state;
+      Real largest = max_abs_golden;
+#pragma unroll
+      for (int lane = 0; lane < Pair::kLanes; ++lane) {
+        add(lanes[lane].golden, lanes[lane].test, grown);
+        largest = fmax(largest, fabs(lanes[lane].golden));
+      }
+      if (!is_finite(grown.sum_dd)) return false;
+      state = grown;
+      max_abs_golden = largest;
+      return true;
+    };
+    visit(images, worker, try_pack, [&](std::int64_t column) {
+      const auto value = images[worker.first + column];
       const bool golden_is_finite = is_finite_value(value.golden);
       if (golden_is_finite) {
         max_abs_golden = fmax(max_abs_golden, fabs(static_cast<Real>(value.golden)));
@@ -61,10 +74,18 @@ struct SquaredErrorScan<BytePair> {
 
   __device__ SquaredErrorState operator()(const Worker& worker) const {
     std::int64_t sum = 0;
-    visit(images, worker, [&](std::int64_t /*index*/, BytePair::Value value) {
-      const int difference = value.test - value.golden;
-      sum += std::int64_t{difference} * difference;
-    });
+    const auto add = [&]<int kWords>(const ByteWords<kWords>& words) {
+      std::uint32_t squares = 0;
+#pragma unroll
+      for (int word = 0; word < kWords; ++word) {
+        squares = __dp4a(words.distance(word), words.distance(word), squares);
+      }
+      sum += squares;
+      return true;
+    };
+    visit(
+        images, worker, [&](std::int64_t /*column*/, const auto& words) { return add(words); },
+        [&](std::int64_t column) { add(images.single(worker.first + column)); });
     SquaredErrorState state;
     state.sum_dd = static_cast<double>(sum) * factor * factor;
     return state;
@@ -77,11 +98,12 @@ void launch_squared_error(const Queue& queue, const Values& golden, const Values
                           RowBlock images, double factor, SquaredErrorState* states) {
   const auto sum = [&](auto pair) {
     reduce_rows(queue, SquaredErrorScan<decltype(pair)>{pair, factor}, MergeSquaredErrors{},
-                plan_grid(images), states);
+                plan_grid(images, 64), states);
   };
   if (golden.is_plain_integer() && test.is_plain_integer() && is_wide_integer_pair(golden, test)) {
-    return sum(Paired<WholeNumbers, WholeNumbers>{{golden}, {test}});
+    return sum(Paired<WholeNumbers>{{golden}, {test}});
   }
+  if (BytePair::reads(golden, test)) return sum(BytePair(golden, test));
   with_operands(golden, test, sum);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <vector>
 
 #include "kernels/cuda/launch.h"
 #include "kernels/cuda/runtime.h"
@@ -31,6 +32,13 @@ class Workspace {
       static_cast<void>(cudaStreamSynchronize(queue_.stream));
       throw;
     }
+  }
+
+  template <class State, class Enqueue>
+  std::vector<State> states_from(std::int64_t count, const Enqueue& enqueue) {
+    std::vector<State> states(static_cast<std::size_t>(count));
+    run(count, states.data(), enqueue);
+    return states;
   }
 
   template <class State, class Enqueue>

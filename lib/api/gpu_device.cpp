@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <numeric>
 
 #include "kernels/cuda/resident.h"
 #include "lib/api/device.h"
@@ -64,9 +63,8 @@ class GpuDevice final : public Device {
     };
     DiffMeasure measure;
     const DiffPass pass = plan_pass(whole(g), whole(t), scale_of(g), options, measure);
-    measure.totals = differences(g, t, pass.params);
+    measure.totals = differences(g, t, pass);
     if (measure.totals.state.max_abs > 0) {
-      measure.totals.rows = row_errors(g, t, *pass.rows);
       measure.totals.whole_numbers = whole_numbers(g, t, pass.whole_numbers);
     }
     return judge_pair(measure, {});
@@ -124,36 +122,12 @@ class GpuDevice final : public Device {
   }
 
   GoldenScale scale_of(const Tensor& golden) {
-    return measure_scale(
-        {golden}, [&](const Tensor& tensor, const std::vector<std::int64_t>& starts,
-                      std::int64_t length, std::vector<double>& values) {
-          const std::vector<std::byte> runs = copy_runs(tensor, starts, length);
-          for (std::int64_t i = 0; i < std::ssize(starts) * length; ++i) {
-            values.push_back(value_at({runs.data(), tensor.dtype, tensor.affine}, i));
-          }
-        });
-  }
-
-  RowTotals row_errors(const Tensor& golden, const Tensor& test, const RowPass& pass) {
-    RowTotals totals;
-    RowErrorParams params = pass.params;
-    const RowLayout layout(golden.shape);
-    const ChunkPlan plan = layout.plan(golden, test, kGatherBytes);
-    for (std::int64_t chunk = 0; chunk < plan.count(); ++chunk) {
-      const Box box = plan.box(chunk);
-      params.width = layout.width_in(box);
-      totals.add_rows(gpu_->row_errors(strided(golden, box), strided(test, box), params), pass);
-      if (pass.columns == 0) continue;
-      // With the last axis first, each column is a row.
-      Shape axes(box.extent.size());
-      std::iota(axes.begin(), axes.end(), -1);
-      const Tensor g = permuted(cropped(golden, box), axes);
-      const Tensor t = permuted(cropped(test, box), axes);
-      const Box all = Box::whole(g.shape);
-      params.width = box.count() / pass.columns;
-      totals.add_columns(gpu_->row_errors(strided(g, all), strided(t, all), params));
-    }
-    return totals;
+    return measure_scale({golden}, [&](const Tensor& tensor,
+                                       const std::vector<std::int64_t>& starts, std::int64_t length,
+                                       std::vector<double>& values) {
+      const std::vector<std::byte> runs = copy_runs(tensor, starts, length);
+      append_reals({runs.data(), tensor.dtype, tensor.affine}, std::ssize(starts) * length, values);
+    });
   }
 
   /// On the host, which stops copying at the first fraction.
@@ -171,17 +145,27 @@ class GpuDevice final : public Device {
     return totals;
   }
 
-  DiffTotals differences(const Tensor& golden, const Tensor& test, const DiffParams& params) {
-    // The order of the elements does not matter, so two tensors in one order count as dense.
-    const Shape axes = axes_in_storage_order(golden);
-    const Tensor g = permuted(golden, axes);
-    const Tensor t = permuted(test, axes);
+  DiffTotals differences(const Tensor& golden, const Tensor& test, const DiffPass& pass) {
+    const RowLayout layout(golden.shape);
+    const bool is_dense = golden.is_dense() && test.is_dense();
+    const ChunkPlan plan =
+        is_dense ? ChunkPlan(golden.shape, golden.shape) : layout.plan(golden, test, kGatherBytes);
     DiffTotals totals;
-    for_each_box(g, t, 0, g.count(), [&](const Box& box) {
-      totals.add_chunk(box.count(), params, [&](const DiffParams& scaled) {
-        return gpu_->diff(strided(g, box), strided(t, box), scaled);
+    for (std::int64_t chunk = 0; chunk < plan.count(); ++chunk) {
+      const Box box = plan.box(chunk);
+      const cuda::Strided g = strided(golden, box);
+      const cuda::Strided t = strided(test, box);
+      RowErrorParams rows = pass.rows->params;
+      rows.width = layout.width_in(box);
+      DiffAndRows result;
+      totals.add_chunk(box.count(), pass.params, [&](const DiffParams& params) {
+        result = gpu_->diff(g, t, is_dense ? layout.line() : box.count(), params, rows);
+        return result.state;
       });
-    });
+      totals.rows.add_rows(result.rows);
+      rows.width = pass.rows->columns;
+      if (rows.width > 0) totals.rows.add_columns(gpu_->column_errors(g, t, rows));
+    }
     return totals;
   }
 
@@ -202,35 +186,26 @@ class GpuDevice final : public Device {
     const Shape axes = axes_in_storage_order(batch.golden, 1);
     const Tensor g = permuted(batch.golden, axes);
     const Tensor t = permuted(batch.test, axes);
-    const auto errors = [&](const Box& box, double factor) {
-      return gpu_->squared_errors(strided(g, box), strided(t, box), box.extent[0], factor);
-    };
     BatchTotals totals;
     for_each_box(g, t, 0, g.count() / g.shape[0], [&](const Box& box) {
-      Box image = box;
-      image.extent[0] = 1;
-      for (const SquaredErrorState& state : errors(box, 1)) {
-        totals.images[image.origin[0]].add_chunk(image.count(), [&](double factor) {
-          return factor == 1 ? state : errors(image, factor)[0];
-        });
-        ++image.origin[0];
-      }
+      const auto kernel = [&](Range images, double factor) {
+        Box part = box;
+        part.origin[0] += images.begin;
+        part.extent[0] = images.size();
+        return gpu_->squared_errors(strided(g, part), strided(t, part), images.size(), factor);
+      };
+      totals.add_squared_errors(box.origin[0], {box.extent[0], box.count() / box.extent[0]},
+                                kernel);
     });
     return totals;
   }
 
   BatchTotals ssim(const ImageBatch& batch, double peak) {
     const SsimTile plane = {batch.golden.shape[2], batch.golden.shape[3], peak};
-    const std::int64_t windows = (plane.height - kSsimWindow + 1) * (plane.width - kSsimWindow + 1);
     BatchTotals totals;
     for_each_box(batch.golden, batch.test, 2, plane.height * plane.width, [&](const Box& box) {
-      const std::vector<double> sums =
-          gpu_->ssim_sums(strided(batch.golden, box), strided(batch.test, box), plane);
-      for (std::int64_t index = 0; index < std::ssize(sums); ++index) {
-        ImageTotals& image = totals.images[box.origin[0] + index / box.extent[1]];
-        image.ssim_sum.add(sums[index]);
-        image.ssim_windows += windows;
-      }
+      totals.add_ssim(box.origin[0], box.extent[1], plane,
+                      gpu_->ssim_sums(strided(batch.golden, box), strided(batch.test, box), plane));
     });
     return totals;
   }

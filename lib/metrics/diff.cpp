@@ -43,16 +43,15 @@ Number largest_difference(const DiffState& state, bool integers) {
 DiffState add_with_rows(Backend& backend, const Values& golden, const Values& test,
                         std::int64_t count, std::int64_t width, const DiffPass& pass,
                         DiffTotals& totals) {
-  thread_local std::vector<RowError> sums;
-  sums.resize((count + width - 1) / width);
-  RowErrorRequest request = {pass.rows->params, sums.data()};
+  RowSummary summary;
+  RowErrorRequest request = {pass.rows->params, &summary};
   request.params.width = width;
   // Only the first run of the kernel, should there be two, is asked for the rows.
   const RowErrorRequest* rows = &request;
   const DiffState state = totals.add_chunk(count, pass.params, [&](const DiffParams& params) {
     return backend.diff(golden, test, count, params, std::exchange(rows, nullptr));
   });
-  totals.rows.add_rows(sums, *pass.rows);
+  totals.rows.add_rows(summary);
 
   if (pass.rows->columns > 0) {
     std::vector<RowError> columns(pass.rows->columns);

@@ -38,6 +38,25 @@ void BatchTotals::merge(const BatchTotals& other) {
   for (const auto& [index, totals] : other.images) images[index].merge(totals);
 }
 
+void BatchTotals::add_squared_errors(std::int64_t first_image, RowBlock chunk,
+                                     const SquaredErrorKernel& kernel) {
+  const std::vector<SquaredErrorState> states = kernel({0, chunk.rows}, 1);
+  for (std::int64_t i = 0; i < chunk.rows; ++i) {
+    images[first_image + i].add_chunk(chunk.width, [&](double factor) {
+      return factor == 1 ? states[i] : kernel({i, i + 1}, factor)[0];
+    });
+  }
+}
+
+void BatchTotals::add_ssim(std::int64_t first_image, std::int64_t channels, const SsimTile& tile,
+                           const std::vector<double>& sums) {
+  for (std::int64_t plane = 0; plane < std::ssize(sums); ++plane) {
+    ImageTotals& image = images[first_image + plane / channels];
+    image.ssim_sum.add(sums[plane]);
+    image.ssim_windows += (tile.height - kSsimWindow + 1) * (tile.width - kSsimWindow + 1);
+  }
+}
+
 BatchTotals sum_squared_errors(Engine& engine, const ImageBatch& batch, Portion portion) {
   // Order does not affect the sum, so read in GOLDEN's memory order to avoid transposing.
   const Shape axes = axes_in_storage_order(batch.golden, 1);
@@ -50,12 +69,12 @@ BatchTotals sum_squared_errors(Engine& engine, const ImageBatch& batch, Portion 
     const Values g = engine.load(0, golden, box);
     const Values t = engine.load(1, test, box);
     const std::int64_t count = box.count() / box.extent[0];
-    Backend& backend = engine.backend();
-    for (std::int64_t image = 0; image < box.extent[0]; ++image) {
-      totals.images[batch.first_image + box.origin[0] + image].add_chunk(count, [&](double factor) {
-        return backend.squared_error(g.from(image * count), t.from(image * count), count, factor);
-      });
-    }
+    const auto kernel = [&](Range images, double factor) {
+      const std::int64_t first = images.begin * count;
+      return engine.backend().squared_errors(g.from(first), t.from(first), {images.size(), count},
+                                             factor);
+    };
+    totals.add_squared_errors(batch.first_image + box.origin[0], {box.extent[0], count}, kernel);
   };
   return engine.reduce(portion.of(plan.count()), BatchTotals(), add_chunk);
 }

@@ -35,6 +35,15 @@ struct BatchTotals {
   /// By index; a shard has only the images that it touched.
   std::map<std::int64_t, ImageTotals> images;
 
+  /// The states of a range of a chunk's images, whose differences are multiplied by the factor.
+  using SquaredErrorKernel = std::function<std::vector<SquaredErrorState>(Range, double)>;
+
+  /// The chunk has a row for each image from `first_image` on.
+  void add_squared_errors(std::int64_t first_image, RowBlock chunk,
+                          const SquaredErrorKernel& kernel);
+  /// There is a sum for each channel of each image from `first_image` on.
+  void add_ssim(std::int64_t first_image, std::int64_t channels, const SsimTile& tile,
+                const std::vector<double>& sums);
   void merge(const BatchTotals& other);
 
   template <class Archive>

@@ -12,11 +12,6 @@ namespace {
 constexpr std::int64_t kShortestColumn = 4;
 constexpr std::int64_t kMostColumns = 31;
 
-double squared_ratio(double error, double scale) {
-  if (error == 0) return 0;
-  return std::isinf(error) ? error : error / scale;
-}
-
 }  // namespace
 
 RowPass::RowPass(const GoldenScale& scale, const Shape& shape, double smallest) {
@@ -26,23 +21,16 @@ RowPass::RowPass(const GoldenScale& scale, const Shape& shape, double smallest) 
   // A row this far below the others is zero but for cancellation.
   constexpr double kCancelled = 1e-6;
   params.smallest = std::max(smallest, kCancelled * norm / std::sqrt(RowLayout(shape).width()));
-  typical = norm * params.unit * norm * params.unit;
+  params.typical = norm * params.unit * norm * params.unit;
   const bool is_table = shape.size() > 1 && shape.back() > 1 && shape.back() <= kMostColumns;
   if (is_table && element_count(shape) >= kShortestColumn * shape.back()) columns = shape.back();
 }
 
-void RowTotals::add_rows(std::span<const RowError> sums, const RowPass& pass) {
-  double sum = 0;
-  double worst = worst_square;
-  for (const RowError& row : sums) {
-    const double square = squared_ratio(row.sum_dd, std::max(row.sum_gg, pass.typical));
-    sum += square;
-    worst = std::max(worst, square);
-    blank_rows += row.is_blank() ? 1 : 0;
-  }
-  rows += std::ssize(sums);
-  squares.add(sum);
-  worst_square = worst;
+void RowTotals::add_rows(const RowSummary& chunk) {
+  rows += chunk.rows;
+  blank_rows += chunk.blank_rows;
+  squares.add(chunk.squares);
+  worst_square = std::max(worst_square, chunk.worst_square);
 }
 
 void RowTotals::add_columns(std::span<const RowError> sums) {

@@ -17,8 +17,6 @@ struct RowPass {
 
   /// All but the width, which may differ between chunks.
   RowErrorParams params;
-  /// The square of the typical norm, in the units of the sums.
-  double typical = 0;
   /// The extent of the last axis if it is short, else 0.
   std::int64_t columns = 0;
 };
@@ -33,7 +31,6 @@ struct ColumnSums {
   }
 };
 
-/// A row's error is its |d| over its |g|, or over the typical norm if that is larger.
 struct RowTotals {
   std::int64_t rows = 0;
   std::int64_t blank_rows = 0;
@@ -41,7 +38,7 @@ struct RowTotals {
   double worst_square = 0;
   std::vector<ColumnSums> columns;
 
-  void add_rows(std::span<const RowError> sums, const RowPass& pass);
+  void add_rows(const RowSummary& chunk);
   void add_columns(std::span<const RowError> sums);
   void merge(const RowTotals& other);
 

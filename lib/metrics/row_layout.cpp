@@ -23,7 +23,7 @@ RowLayout::RowLayout(const Shape& shape) {
   for (axis_ = shape.size() - 1; axis_ > 0 && inner_ * shape[axis_] < kShortestRow; --axis_) {
     inner_ *= shape[axis_];
   }
-  run_ = shape[axis_];
+  run_ = extent_ = shape[axis_];
   if (shape.size() > 1 && width() <= kLongestRow) return;
   run_ = std::min(run_, (has_several_before(shape, axis_) ? kRunOfSeveral : kRun) / inner_);
 }

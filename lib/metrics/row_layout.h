@@ -13,6 +13,8 @@ class RowLayout {
 
   /// The elements of a row. The last run of an axis may have fewer.
   [[nodiscard]] std::int64_t width() const { return inner_ * run_; }
+  /// The elements after which the runs start afresh. Without runs, that is the width.
+  [[nodiscard]] std::int64_t line() const { return inner_ * extent_; }
   /// Chunks that hold whole rows, one after another.
   [[nodiscard]] ChunkPlan plan(const Tensor& golden, const Tensor& test,
                                std::int64_t chunk_bytes) const;
@@ -20,8 +22,9 @@ class RowLayout {
   [[nodiscard]] std::int64_t width_in(const Box& chunk) const;
 
  private:
-  /// The first axis of a row, the positions that a row takes on it, and the elements at each.
+  /// The first axis of a row, its positions, those that a row takes, and the elements at each.
   std::size_t axis_ = 0;
+  std::int64_t extent_ = 1;
   std::int64_t run_ = 1;
   std::int64_t inner_ = 1;
 };

@@ -195,17 +195,19 @@ void sample_rows(const Tensor& part, std::int64_t total, const FetchRuns& fetch,
 
 }  // namespace
 
+void append_reals(const Values& stored, std::int64_t count, std::vector<double>& values) {
+  values.resize(values.size() + count);
+  double* const out = values.data() + values.size() - count;
+  const double* const decoded = cpu::as_doubles(stored, count, out);
+  if (decoded != out) std::copy_n(decoded, count, out);
+}
+
 void fetch_runs(const Tensor& tensor, const std::vector<std::int64_t>& starts, std::int64_t length,
                 std::vector<double>& values) {
   const TensorReader reader(tensor);
   const ScratchBuffer stored(length * size_of(tensor.dtype));
-  values.resize(values.size() + starts.size() * length);
-  double* out = values.data() + values.size() - starts.size() * length;
   for (const std::int64_t start : starts) {
-    const double* const decoded =
-        cpu::as_doubles(reader.read_flat(start, length, stored.data()), length, out);
-    if (decoded != out) std::copy_n(decoded, length, out);
-    out += length;
+    append_reals(reader.read_flat(start, length, stored.data()), length, values);
   }
 }
 

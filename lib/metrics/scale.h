@@ -20,6 +20,8 @@ struct GoldenScale {
   double mask_level = -HUGE_VAL;
 };
 
+void append_reals(const Values& stored, std::int64_t count, std::vector<double>& values);
+
 /// Appends the values of runs of `length` elements, by their flat indices in C order.
 using FetchRuns = std::function<void(const Tensor&, const std::vector<std::int64_t>& starts,
                                      std::int64_t length, std::vector<double>& values)>;

@@ -37,18 +37,13 @@ BatchTotals sum_ssim(Engine& engine, const ImageBatch& batch, double peak, Porti
 
   const auto add_chunk = [&](std::int64_t chunk, BatchTotals& totals) {
     Box box = plan.box(chunk);
-    const std::int64_t windows = box.extent[2] * box.extent[3];
     box.extent[2] += kSsimHalo;
     box.extent[3] += kSsimHalo;
     const SsimTile tile = {box.extent[2], box.extent[3], peak};
     const Values g = engine.load(0, golden, box);
     const Values t = engine.load(1, test, box);
-    for (std::int64_t plane = 0; plane < box.extent[0] * box.extent[1]; ++plane) {
-      const std::int64_t first = plane * tile.height * tile.width;
-      ImageTotals& image = totals.images[batch.first_image + box.origin[0] + plane / box.extent[1]];
-      image.ssim_sum.add(engine.backend().ssim_sum(g.from(first), t.from(first), tile));
-      image.ssim_windows += windows;
-    }
+    totals.add_ssim(batch.first_image + box.origin[0], box.extent[1], tile,
+                    engine.backend().ssim_sums(g, t, tile, box.extent[0] * box.extent[1]));
   };
   return engine.reduce(portion.of(plan.count()), BatchTotals(), add_chunk);
 }

@@ -65,6 +65,10 @@ def diff(golden: Tensor, test: Tensor) -> object:
     )
 
 
+def assert_close(golden: Tensor, test: Tensor) -> None:
+    torch.testing.assert_close(test, golden, atol=1, rtol=0.1)
+
+
 def top5(scores: Tensor, labels: Tensor) -> object:
     return (scores.topk(5).indices == labels[:, None]).any(1).sum()
 
@@ -104,7 +108,11 @@ def main() -> None:
 
     gibibyte = scaled(1 << 30)
     for name, dtype in ("f32", torch.float32), ("f16", torch.float16), ("bf16", torch.bfloat16):
-        report(f"diff {name}", diff, *noisy_pair(dtype, gibibyte // (torch.finfo(dtype).bits // 8)))
+        pair = noisy_pair(dtype, gibibyte // (torch.finfo(dtype).bits // 8))
+        report(f"diff {name}", diff, *pair)
+        if dtype != torch.float16:
+            report(f"call: diff {name}", assert_close, *pair)
+    report("call: diff, 1024 values", assert_close, *noisy_pair(torch.float32, 1024))
 
     scores = torch.randn(scaled(250_000), 1000, device=DEVICE)
     report("top5 f32", top5, scores, torch.randint(1000, scores.shape[:1], device=DEVICE))
@@ -124,6 +132,8 @@ def main() -> None:
     labels = torch.randint(50257, golden.shape[:1], device=DEVICE)
     report("kl f32", kl, golden, test)
     report("loss f32", functional.cross_entropy, golden, labels)
+    report("kl bf16", kl, golden.bfloat16(), test.bfloat16())
+    report("loss bf16", functional.cross_entropy, golden.bfloat16(), labels)
     report("stats f32", stats, torch.randn(gibibyte // 4, device=DEVICE))
 
 

@@ -147,6 +147,11 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) 
   return answer(properties, cudaDeviceProp{"simulation on the CPU"});
 }
 
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr /*attribute*/, int /*device*/) {
+  // Two multiprocessors, whose f64 has half the rate of f32.
+  return answer(value, 2);
+}
+
 cudaError_t cudaGetDevice(int* device) {
   return answer(device, 0);
 }

@@ -2,7 +2,7 @@
 set(sources losses.cpp main.cpp timing.cpp ../support/tensors.cpp)
 
 add_executable(simulated_check ${sources} no_cudnn.cpp)
-target_link_libraries(simulated_check PRIVATE tensoreval_modules tensoreval_cuda_sim)
+target_link_libraries(simulated_check PRIVATE tensoreval_api tensoreval_modules tensoreval_cuda_sim)
 
 add_executable(simulated_tensoreval)
 target_link_libraries(simulated_tensoreval PRIVATE
@@ -16,7 +16,8 @@ if(NOT TENSOREVAL_HAS_CUDA)
 endif()
 
 add_executable(gpu_check EXCLUDE_FROM_ALL ${sources})
-target_link_libraries(gpu_check PRIVATE tensoreval_modules tensoreval_cuda ${CMAKE_DL_LIBS})
+target_link_libraries(gpu_check PRIVATE
+                      tensoreval_api tensoreval_modules tensoreval_cuda ${CMAKE_DL_LIBS})
 if(TENSOREVAL_CUDNN_INCLUDE)
   target_sources(gpu_check PRIVATE cudnn_softmax.cpp)
   target_include_directories(gpu_check SYSTEM PRIVATE ${TENSOREVAL_CUDNN_INCLUDE})

@@ -3,8 +3,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdio>
 
+#include "tensoreval/tensoreval.h"
 #include "tests/gpu/gpu_check.h"
 #include "tests/support/tensors.h"
 
@@ -32,19 +34,29 @@ class Bench {
   [[nodiscard]] std::int64_t scaled(std::int64_t usual) const {
     return std::max<std::int64_t>(usual / divisor_, 1);
   }
+  [[nodiscard]] SsimTile plane() const {
+    return divisor_ == 1 ? SsimTile{1080, 1920} : SsimTile{27, 48};
+  }
   [[nodiscard]] std::byte* memory(std::size_t side) const { return operands_.at(side); }
+
+  static double noise_of(DType dtype) { return is_integer(dtype) ? 0.5 : 0.02; }
 
   /// Normal values, and a copy with 1% of noise.
   std::array<Values, 2> fill(DType golden, DType test) {
     constexpr std::int64_t kPeriod = 250'007;
-    const double sigma = is_integer(golden) ? 50 : 2;
+    const double sigma = 100 * noise_of(golden);
     std::vector<double> values =
         testing::normal_values(kPeriod, 1, sigma, golden == DType::u8 ? 128 : 0);
     tile(0, testing::stored_bytes(golden, values));
-    const std::vector<double> noise = testing::normal_values(kPeriod, 2, sigma / 100);
+    const std::vector<double> noise = testing::normal_values(kPeriod, 2, noise_of(golden));
     for (std::int64_t i = 0; i < kPeriod; ++i) values[i] += noise[i];
     tile(1, testing::stored_bytes(test, values));
     return {Values{operands_[0], golden}, Values{operands_[1], test}};
+  }
+
+  void copy(std::byte* to, const std::byte* from, std::int64_t length) const {
+    check(cudaMemcpyAsync(to, from, length, cudaMemcpyDeviceToDevice, queue.stream),
+          "copy on the GPU");
   }
 
   template <class State>
@@ -73,9 +85,10 @@ class Bench {
 
  private:
   void tile(std::size_t side, const std::string& pattern) {
-    for (std::int64_t at = 0; at < bytes; at += std::ssize(pattern)) {
-      cuda::copy_to_device(memory(side) + at, pattern.data(),
-                           std::min(std::ssize(pattern), bytes - at), queue.stream);
+    std::int64_t filled = std::min(std::ssize(pattern), bytes);
+    cuda::copy_to_device(memory(side), pattern.data(), filled, queue.stream);
+    for (; filled < bytes; filled *= 2) {
+      copy(memory(side) + filled, memory(side), std::min(filled, bytes - filled));
     }
     cuda::wait_for(queue.stream);
   }
@@ -89,11 +102,9 @@ class Bench {
 
 void time_device_copy(Bench& bench) {
   // A copy reads and writes each byte, and both count as bandwidth.
-  bench.time("copy", 2 * bench.bytes, [&] {
-    check(cudaMemcpyAsync(bench.memory(1), bench.memory(0), bench.bytes, cudaMemcpyDeviceToDevice,
-                          bench.queue.stream),
-          "copy on the GPU");
-  });
+  bench.fill(DType::f32, DType::f32);
+  bench.time("copy", 2 * bench.bytes,
+             [&] { bench.copy(bench.memory(1), bench.memory(0), bench.bytes); });
 }
 
 void time_pinned_copy(Bench& bench) {
@@ -105,33 +116,67 @@ void time_pinned_copy(Bench& bench) {
              [&] { cuda::copy_to_device(bench.memory(0), host, bytes, bench.queue.stream); });
 }
 
-void time_diff(Bench& bench, std::string_view name, DType golden, DType test) {
-  const auto in = bench.fill(golden, test);
-  const std::int64_t count = bench.bytes / size_of(golden);
-  const DiffParams params{.atol = 0.1, .rtol = 1e-3, .ulp_floor = 0x1p-126, .ulp_steps = 0x1p23};
-  auto* state = bench.states<DiffState>(1);
-  bench.time(name, count * (size_of(golden) + size_of(test)),
-             [&] { cuda::launch_diff(bench.queue, in[0], in[1], count, params, state); });
+struct DiffCase {
+  const char* name;
+  DType golden;
+  DType test = golden;
+  std::int64_t width = 4096;
+  /// In deviations of the noise. At 1, a third of the elements mismatch.
+  double atol = 6;
+  /// Takes the sums of GPUs whose f64 is slow.
+  bool avoids_f64 = false;
+};
+
+constexpr DiffCase kDiffCases[] = {
+    {"diff f32", DType::f32},
+    {"diff f16", DType::f16},
+    {"diff bf16", DType::bf16},
+    {"diff f32 against bf16", DType::f32, DType::bf16},
+    {"diff i8", DType::i8},
+    {"diff f8e4m3", DType::f8e4m3},
+    {"diff f64", DType::f64},
+    {.name = "diff bf16, rows of 64", .golden = DType::bf16, .width = 64},
+    {.name = "diff bf16, rows of 768", .golden = DType::bf16, .width = 768},
+    {.name = "diff bf16, rows of 50257", .golden = DType::bf16, .width = 50257},
+    {.name = "diff bf16, failing", .golden = DType::bf16, .atol = 1},
+    {.name = "diff f32, sums in f32", .golden = DType::f32, .avoids_f64 = true},
+    {.name = "diff bf16, sums in f32", .golden = DType::bf16, .avoids_f64 = true}};
+
+void time_diff(Bench& bench, const DiffCase& work) {
+  const auto in = bench.fill(work.golden, work.test);
+  const RowBlock rows = {bench.bytes / size_of(work.golden) / work.width, work.width};
+  DiffParams params = {.atol = work.atol * Bench::noise_of(work.golden)};
+  if (is_float(work.test)) {
+    params.rtol = work.atol > 1 ? info_of(work.test).tolerance.rtol : 0;
+    params.ulp_floor = std::ldexp(1.0, float_format(work.test).min_exponent);
+    params.ulp_steps = std::ldexp(1.0, float_format(work.test).mantissa_bits);
+  }
+  cuda::Queue queue = bench.queue;
+  if (work.avoids_f64) queue.gpu.has_fast_f64 = false;
+  auto* result = bench.states<DiffAndRows>(1);
+  bench.time(work.name, rows.rows * rows.width * (size_of(work.golden) + size_of(work.test)), [&] {
+    cuda::launch_diff(queue, in[0], in[1], rows, params, {.width = work.width}, result);
+  });
 }
 
-void time_top_k(Bench& bench, testing::Gpu& gpu, std::string_view name, RowBlock block) {
-  const Values scores = bench.fill(DType::f32, DType::f32)[0];
+Values spread_labels(testing::Gpu& gpu, RowBlock block) {
   std::vector<std::int64_t> classes(block.rows);
   for (std::int64_t row = 0; row < block.rows; ++row) classes[row] = row * 7919 % block.width;
-  const Values labels = {gpu.upload(testing::bytes_of(classes)), DType::i64};
-  cuda::Buffer queries;
-  cuda::Buffer ranks;
-  bench.time(name, block.rows * (block.width * 4 + 8), [&] {
-    cuda::launch_top_k(bench.queue, scores, block, labels, {.k = 5},
-                       queries.reserve<RankQuery>(block.rows), ranks.reserve<RankState>(block.rows),
-                       bench.states<RankCounts>(1));
-  });
+  return {gpu.upload(testing::bytes_of(classes)), DType::i64};
+}
+
+void time_top_k(Bench& bench, testing::Gpu& gpu, std::string_view name, DType dtype,
+                RowBlock block) {
+  const Values scores = bench.fill(dtype, dtype)[0];
+  const Values labels = spread_labels(gpu, block);
+  auto* counts = bench.states<RankCounts>(1);
+  bench.time(name, block.rows * (block.width * size_of(dtype) + 8),
+             [&] { cuda::launch_top_k(bench.queue, scores, block, labels, {.k = 5}, counts); });
 }
 
 void time_images(Bench& bench, DType dtype) {
   const auto in = bench.fill(dtype, dtype);
-  const bool is_usual = bench.scaled(2) == 2;
-  const SsimTile plane = is_usual ? SsimTile{1080, 1920} : SsimTile{27, 48};
+  const SsimTile plane = bench.plane();
   const RowBlock images = {256 / size_of(dtype), plane.height * plane.width};
   const std::int64_t pair_bytes = 2 * images.width * size_of(dtype);
   auto* errors = bench.states<SquaredErrorState>(images.rows);
@@ -161,18 +206,46 @@ void time_small_images(Bench& bench) {
              [&] { cuda::launch_ssim_sum(bench.queue, in[0], in[1], plane, planes, sums); });
 }
 
-void time_logits(Bench& bench, const LogSoftmax& cudnn) {
-  const auto in = bench.fill(DType::f32, DType::f32);
+void time_logits(Bench& bench, DType dtype, const LogSoftmax& cudnn) {
+  const auto in = bench.fill(dtype, dtype);
   const RowBlock block = {bench.scaled(2048), 50257};
-  const std::int64_t bytes = block.rows * block.width * 4;
+  const std::int64_t bytes = block.rows * block.width * size_of(dtype);
   auto* divergences = bench.states<KlState>(block.rows);
-  bench.time("kl f32", 2 * bytes,
+  bench.time(fmt::format("kl {}", name_of(dtype)), 2 * bytes,
              [&] { cuda::launch_kl_rows(bench.queue, in[0], in[1], block, divergences); });
   auto* softmaxes = bench.states<SoftmaxState>(block.rows);
-  bench.time("loss f32", bytes,
+  bench.time(fmt::format("loss {}", name_of(dtype)), bytes,
              [&] { cuda::launch_softmax_rows(bench.queue, in[0], block, 1, softmaxes); });
   if (!cudnn) return;
   bench.time("cuDNN log-softmax f32", 2 * bytes, [&] { cudnn(in[0], block, bench.memory(1)); });
+}
+
+/// Whole calls of the library, with their sampling, their waits and their work on the host.
+void time_calls(Bench& bench, testing::Gpu& gpu) {
+  Evaluator evaluator = Evaluator::on_gpu(bench.queue.stream);
+  const auto time_pair = [&](std::string_view name, DType dtype, const Shape& shape, auto call) {
+    const auto in = bench.fill(dtype, dtype);
+    const View golden = {in[0].data, dtype, shape};
+    const View test = {in[1].data, dtype, shape};
+    bench.time(name, 2 * element_count(shape) * size_of(dtype), [&] { call(golden, test); });
+  };
+  const auto diff = [&](const View& golden, const View& test) { evaluator.diff(golden, test); };
+  for (const DType dtype : {DType::f32, DType::bf16, DType::i8}) {
+    time_pair(fmt::format("call: diff {}", name_of(dtype)), dtype,
+              {bench.bytes / size_of(dtype) / 4096, 4096}, diff);
+  }
+  time_pair("call: diff, 1024 values", DType::f32, {1024}, diff);
+  time_pair("call: kl f32", DType::f32, {bench.scaled(2048), 50257},
+            [&](const View& golden, const View& test) { evaluator.kl(golden, test); });
+  time_pair("call: psnr u8", DType::u8, {256, 1, bench.plane().height, bench.plane().width},
+            [&](const View& golden, const View& test) { evaluator.psnr(golden, test, {255}); });
+
+  const RowBlock block = {bench.scaled(250'000), 1000};
+  const View scores = {
+      bench.fill(DType::f32, DType::f32)[0].data, DType::f32, {block.rows, block.width}};
+  const View labels = {spread_labels(gpu, block).data, DType::i64, {block.rows}};
+  bench.time("call: top5 f32", block.rows * (block.width * 4 + 8),
+             [&] { evaluator.accuracy(scores, labels, 5); });
 }
 
 void time_moments(Bench& bench) {
@@ -193,21 +266,17 @@ void time_kernels(testing::Gpu& gpu, const LogSoftmax& cudnn, std::int64_t divis
   Bench bench(gpu, divisor);
   time_device_copy(bench);
   time_pinned_copy(bench);
-  time_diff(bench, "diff f32", DType::f32, DType::f32);
-  time_diff(bench, "diff f16", DType::f16, DType::f16);
-  time_diff(bench, "diff bf16", DType::bf16, DType::bf16);
-  time_diff(bench, "diff f32 against bf16", DType::f32, DType::bf16);
-  time_diff(bench, "diff f64", DType::f64, DType::f64);
-  time_diff(bench, "diff i8", DType::i8, DType::i8);
-  time_diff(bench, "diff f8e4m3", DType::f8e4m3, DType::f8e4m3);
-  time_top_k(bench, gpu, "top5 f32", {bench.scaled(250'000), 1000});
-  time_top_k(bench, gpu, "top5 f32, rows of 10", {bench.scaled(1 << 23), 10});
-  time_top_k(bench, gpu, "top5 f32, 4 long rows", {4, bench.scaled(1 << 26)});
+  for (const DiffCase& work : kDiffCases) time_diff(bench, work);
+  time_top_k(bench, gpu, "top5 f32", DType::f32, {bench.scaled(250'000), 1000});
+  time_top_k(bench, gpu, "top5 f32, rows of 10", DType::f32, {bench.scaled(1 << 23), 10});
+  time_top_k(bench, gpu, "top5 bf16, rows of 50257", DType::bf16, {bench.scaled(8192), 50257});
   time_images(bench, DType::u8);
   time_images(bench, DType::f32);
   time_small_images(bench);
-  time_logits(bench, cudnn);
+  time_logits(bench, DType::f32, cudnn);
+  time_logits(bench, DType::bf16, {});
   time_moments(bench);
+  time_calls(bench, gpu);
 }
 
 }  // namespace tensoreval::gpu_check

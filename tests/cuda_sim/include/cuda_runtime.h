@@ -13,12 +13,15 @@
 #include <type_traits>
 #include <vector>
 
+#include "tests/cuda_sim/arithmetic.h"
+
 // NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's.
 #define CUDART_VERSION 13000
 #define __global__
 #define __device__
 #define __host__
 #define __forceinline__ inline
+#define __grid_constant__
 #define __launch_bounds__(...)
 // Blocks run one after another, so they can share one copy. It keeps stale values, as a GPU's does.
 #define __shared__ static
@@ -46,6 +49,7 @@ enum cudaMemoryType {
   cudaMemoryTypeDevice,
   cudaMemoryTypeManaged,
 };
+enum cudaDeviceAttr { cudaDevAttrMultiProcessorCount, cudaDevAttrSingleToDoublePrecisionPerfRatio };
 inline constexpr unsigned cudaStreamNonBlocking = 1;
 
 struct CUstream_st;
@@ -57,6 +61,10 @@ struct dim3 {
   unsigned x = 1;
   unsigned y = 1;
   unsigned z = 1;
+};
+struct alignas(8) uint2 {
+  unsigned x;
+  unsigned y;
 };
 struct alignas(16) uint4 {
   unsigned x;
@@ -83,6 +91,7 @@ const char* cudaGetErrorString(cudaError_t error);
 cudaError_t cudaDriverGetVersion(int* version);
 cudaError_t cudaGetDeviceCount(int* count);
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device);
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device);
 cudaError_t cudaGetDevice(int* device);
 cudaError_t cudaSetDevice(int device);
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags);
@@ -137,14 +146,5 @@ template <class T>
 T __ldg(const T* address) {
   tensoreval::cuda_sim::check_load(address, sizeof(T));
   return *address;
-}
-
-inline int __double2hiint(double value) {
-  return static_cast<int>(__builtin_bit_cast(std::int64_t, value) >> 32);
-}
-
-inline double __hiloint2double(int high, int low) {
-  return __builtin_bit_cast(double, std::uint64_t{static_cast<std::uint32_t>(high)} << 32U |
-                                        static_cast<std::uint32_t>(low));
 }
 // NOLINTEND(bugprone-reserved-identifier)

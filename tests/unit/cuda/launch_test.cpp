@@ -25,14 +25,15 @@ struct LaunchCase {
   int test_skew;
 };
 
-/// Every packed pair; pairs that align late or never; and some that are read one by one.
+/// Every kind of pack; pairs that align late or never; and some that are read one by one.
 constexpr LaunchCase kLaunchCases[] = {
-    {DType::f32, DType::f32, 0, 0},   {DType::f32, DType::f32, 3, 3},
-    {DType::f32, DType::f32, 1, 2},   {DType::f16, DType::f16, 5, 5},
-    {DType::bf16, DType::bf16, 0, 0}, {DType::f32, DType::f16, 1, 5},
-    {DType::f32, DType::bf16, 0, 0},  {DType::u8, DType::u8, 7, 7},
-    {DType::f64, DType::f64, 1, 0},   {DType::bf16, DType::f32, 0, 1},
-    {DType::i64, DType::u64, 0, 1},   {DType::i8, DType::i16, 3, 0}};
+    {DType::f32, DType::f32, 0, 0},    {DType::f32, DType::f32, 3, 3},
+    {DType::f32, DType::f32, 1, 2},    {DType::f16, DType::f16, 5, 5},
+    {DType::bf16, DType::bf16, 0, 0},  {DType::f32, DType::f16, 1, 5},
+    {DType::f32, DType::bf16, 0, 0},   {DType::u8, DType::u8, 7, 7},
+    {DType::f64, DType::f64, 1, 0},    {DType::bf16, DType::f32, 0, 1},
+    {DType::i64, DType::u64, 0, 1},    {DType::i8, DType::i16, 3, 0},
+    {DType::i16, DType::f8e5m2, 2, 2}, {DType::i8, DType::i8, 0, 0}};
 
 /// Teams of 1, 2, 16, 64 and 256 threads, then three blocks to a row.
 constexpr RowBlock kLaunchBlocks[] = {{1, 1},    {300, 10}, {131, 67}, {19, 1001},
@@ -152,10 +153,11 @@ TEST_CASE("diff on the GPU has the definition's counts and maxima at any alignme
     for (std::int64_t i = 0; i < count; ++i) {
       add_element(expected, params, in.golden.host, in.test.host, i);
     }
-    const auto launch = [&](DiffState* state) {
-      cuda::launch_diff(in.gpu.queue(), in.golden.device, in.test.device, count, params, state);
+    const auto launch = [&](DiffAndRows* result) {
+      cuda::launch_diff(in.gpu.queue(), in.golden.device, in.test.device, block, params,
+                        {.width = block.width}, result);
     };
-    require_agreement(in.gpu.states<DiffState>(1, launch), {expected});
+    require_agreement<DiffState>({in.gpu.states<DiffAndRows>(1, launch)[0].state}, {expected});
   });
 }
 
@@ -260,9 +262,15 @@ TEST_CASE("a kernel on the GPU gives the same bits every time") {
   constexpr std::int64_t kCount = 300'000;
   Operands in(kLaunchCases[0], kCount, {});
   const auto run = [&] {
-    const DiffState state = in.gpu.states<DiffState>(1, [&](DiffState* out) {
-      cuda::launch_diff(in.gpu.queue(), in.golden.device, in.test.device, kCount, {}, out);
-    })[0];
+    const DiffState state =
+        in.gpu
+            .states<DiffAndRows>(1,
+                                 [&](DiffAndRows* out) {
+                                   cuda::launch_diff(in.gpu.queue(), in.golden.device,
+                                                     in.test.device, {1, kCount}, {},
+                                                     {.width = 1024}, out);
+                                 })[0]
+            .state;
     return std::vector{state.sum_abs, state.sum_dd, state.sum_gg, state.sum_tt, state.sum_gt};
   };
   const std::vector<double> first = run();

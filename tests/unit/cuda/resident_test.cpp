@@ -122,6 +122,17 @@ TEST_CASE("a tensor on the GPU that takes several gathers has each row counted o
   CHECK(metrics.at("mismatches") == 1);
 }
 
+TEST_CASE("on the GPU, vectors and very long rows are cut into the host's runs") {
+  TwinEvaluators in;
+  for (const Shape& shape : {Shape{5000}, Shape{2, (1 << 18) + 5}, Shape{2, 20'000, 15}}) {
+    const std::int64_t count = element_count(shape);
+    const TwinView g = in.place({nullptr, DType::bf16, shape}, normal_values(count, 1));
+    const TwinView t = in.place({nullptr, DType::bf16, shape}, normal_values(count, 2));
+    require_same(in.on_gpu.diff(g.device, t.device).metrics,
+                 in.on_cpu.diff(g.host, t.host).metrics);
+  }
+}
+
 TEST_CASE("on the GPU, squares that overflow are summed again, scaled") {
   TwinEvaluators in;
   const TwinView g = in.place({nullptr, DType::f64, {2, 1, 1, 2}}, {1, 2, 3e200, 4e200});

@@ -29,7 +29,7 @@ struct Pixels {
 };
 
 SquaredErrorState error_on(Engine& engine, const Pixels& golden, const Pixels& test) {
-  return engine.backend().squared_error(golden.values(), test.values(), golden.count(), 1);
+  return engine.backend().squared_errors(golden.values(), test.values(), {1, golden.count()}, 1)[0];
 }
 
 void check_squared_error(const Pixels& golden, const Pixels& test) {
@@ -56,7 +56,7 @@ void check_ssim(const Pixels& golden, const Pixels& test, const SsimTile& tile) 
   const auto windows = static_cast<double>((tile.height - 10) * (tile.width - 10));
   on_every_backend([&](Engine& engine) {
     // Far inside the promised 1e-6, so that one wrong window among hundreds shows.
-    CHECK(engine.backend().ssim_sum(golden.values(), test.values(), tile) / windows ==
+    CHECK(engine.backend().ssim_sums(golden.values(), test.values(), tile, 1)[0] / windows ==
           Approx(expected).epsilon(0).margin(1e-10));
   });
 }
@@ -106,8 +106,9 @@ TEST_CASE("64-bit integers that f64 cannot tell apart have a squared error") {
   const std::int64_t golden = std::int64_t{1} << 53;
   const std::int64_t test = golden + 1;
   on_every_backend([&](Engine& engine) {
-    CHECK(engine.backend().squared_error({&golden, DType::i64}, {&test, DType::i64}, 1, 1).sum_dd ==
-          1);
+    CHECK(engine.backend()
+              .squared_errors({&golden, DType::i64}, {&test, DType::i64}, {1, 1}, 1)[0]
+              .sum_dd == 1);
   });
 }
 
@@ -162,7 +163,8 @@ TEST_CASE("SSIM is not finite when any pixel is not") {
     values[at] = at % 2 == 0 ? kNan : kInfinity;
     const Pixels broken(DType::f32, values);
     on_every_backend([&](Engine& engine) {
-      CHECK_FALSE(std::isfinite(engine.backend().ssim_sum(clean.values(), broken.values(), tile)));
+      CHECK_FALSE(
+          std::isfinite(engine.backend().ssim_sums(clean.values(), broken.values(), tile, 1)[0]));
     });
   }
 }

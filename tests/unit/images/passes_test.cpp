@@ -96,8 +96,8 @@ TEST_CASE("SSIM in chunks counts each window once, and averages the channels") {
     for (const auto& [index, image] : totals.images) {
       double sum = 0;
       for (int channel = 0; channel < shape[1]; ++channel, first += shape[2] * shape[3]) {
-        sum += engine.backend().ssim_sum({&golden[first], DType::f64}, {&test[first], DType::f64},
-                                         {shape[2], shape[3], 255});
+        sum += engine.backend().ssim_sums({&golden[first], DType::f64}, {&test[first], DType::f64},
+                                          {shape[2], shape[3], 255}, 1)[0];
       }
       worst += std::abs(mean_ssim(image) - sum / static_cast<double>(windows));
     }
