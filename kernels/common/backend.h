@@ -12,7 +12,7 @@
 
 namespace tensoreval {
 
-/// The kernels, on one device, for one thread. Each takes a chunk in host memory, of any dtype
+/// The kernels, on one device, for one thread. Each takes a chunk, of any dtype
 /// and length, and returns raw sums; the formulas that finish them are written once, in metrics/.
 /// A kernel gives the same bits whenever it is given the same chunk. Failures throw Error.
 class Backend {
@@ -28,8 +28,18 @@ class Backend {
   /// call for the same slot. Once a kernel has read it, it must not change: a GPU keeps its copy.
   virtual std::byte* buffer(int slot, std::int64_t bytes) = 0;
 
+  /// The values themselves; or if they lie on a GPU, a copy in the slot's buffer.
+  virtual Values on_host(int /*slot*/, const Values& values, std::int64_t /*count*/) {
+    return values;
+  }
+
   virtual DiffState diff(const Values& golden, const Values& test, std::int64_t count,
                          const DiffParams& params, const RowErrorRequest* rows = nullptr) = 0;
+
+  /// The sums of each of `params.width` columns, of which `count` is a multiple. The counts are not
+  /// set.
+  virtual std::vector<RowError> column_errors(const Values& golden, const Values& test,
+                                              std::int64_t count, const RowErrorParams& params) = 0;
 
   /// A state for each image, which is a row of `images`. `factor` is a power of two that keeps the
   /// squares in range.

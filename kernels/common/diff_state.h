@@ -148,9 +148,10 @@ TENSOREVAL_HOST_DEVICE inline UInt128 integer_distance(const Values& golden, con
   return static_cast<UInt128>(difference < 0 ? -difference : difference);
 }
 
-/// Takes a pair of which at least one is NaN or infinite.
-TENSOREVAL_HOST_DEVICE inline void add_nonfinite_pair(DiffState& state, const DiffParams& params,
-                                                      double golden, double test) {
+/// Takes a pair of which at least one is NaN or infinite. `Counts` has those of a DiffState.
+template <class Counts>
+TENSOREVAL_HOST_DEVICE void add_nonfinite_pair(Counts& state, const DiffParams& params,
+                                               double golden, double test) {
   const bool golden_nan = !(fabs(golden) <= HUGE_VAL);
   const bool test_nan = !(fabs(test) <= HUGE_VAL);
   ++state.nonfinite_pairs;

@@ -8,6 +8,9 @@ namespace tensoreval {
 struct RowErrorParams {
   /// Rows follow each other in the chunk. The last one may be shorter.
   std::int64_t width = 1;
+  /// If set, the rows start afresh after each run of so many elements, and the chunk has whole
+  /// runs.
+  std::int64_t line = 0;
   /// A power of two that values are multiplied by, so that their squares stay in range.
   double unit = 1;
   /// A pair whose values both lie below this is masked, and left out.

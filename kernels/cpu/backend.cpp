@@ -20,6 +20,12 @@ class CpuBackend final : public Backend {
                  const DiffParams& params, const RowErrorRequest* rows) override {
     return cpu::diff(golden, test, count, params, rows);
   }
+  std::vector<RowError> column_errors(const Values& golden, const Values& test, std::int64_t count,
+                                      const RowErrorParams& params) override {
+    std::vector<RowError> columns(params.width);
+    add_column_errors(golden, test, count, params, columns.data());
+    return columns;
+  }
   std::vector<SquaredErrorState> squared_errors(const Values& golden, const Values& test,
                                                 RowBlock images, double factor) override {
     std::vector<SquaredErrorState> states(images.rows);

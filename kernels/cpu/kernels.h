@@ -12,8 +12,6 @@ std::unique_ptr<Backend> make_backend();
 
 DiffState diff(const Values& golden, const Values& test, std::int64_t count,
                const DiffParams& params, const RowErrorRequest* rows = nullptr);
-/// Adds to the sums of each of `params.width` columns; the counts are not set. `count` is a
-/// multiple of the width. Only the CPU has this kernel.
 void add_column_errors(const Values& golden, const Values& test, std::int64_t count,
                        const RowErrorParams& params, RowError* columns);
 

@@ -24,26 +24,29 @@ class RowWalker {
   explicit RowWalker(const RowErrorRequest& request)
       : params_(request.params),
         summary_(request.summary),
-        left_(params_.width),
+        left_in_line_(params_.line),
         is_in_range_(params_.fits_f32()),
         mask_square_(params_.mask_level * params_.mask_level) {}
 
   HWY_INLINE void add(const T* golden, const T* test, std::int64_t count) {
     for (std::int64_t done = 0; done < count;) {
-      const std::int64_t length = std::min(left_, count - done);
+      const std::int64_t length = std::min(
+          {params_.width - taken_, count - done, params_.line > 0 ? left_in_line_ : count});
       add_piece(golden + done, test + done, length);
       done += length;
-      left_ -= length;
-      if (left_ == 0) end_row();
+      taken_ += length;
+      left_in_line_ -= length;
+      if (taken_ == params_.width || left_in_line_ == 0) end_row();
+      if (left_in_line_ == 0) left_in_line_ = params_.line;
     }
   }
 
   /// Call it after the last block too, since the last row may be short.
   HWY_INLINE void end_row() {
-    if (left_ == params_.width) return;
+    if (taken_ == 0) return;
     summary_->add(row_, params_);
     row_ = {};
-    left_ = params_.width;
+    taken_ = 0;
   }
 
  private:
@@ -92,8 +95,9 @@ class RowWalker {
   RowErrorParams params_;
   RowSummary* summary_;
   RowError row_;
-  /// Elements still to come in the current row.
-  std::int64_t left_;
+  /// The elements of the current row so far.
+  std::int64_t taken_ = 0;
+  std::int64_t left_in_line_;
   bool is_in_range_;
   double mask_square_;
 };

@@ -1,18 +1,15 @@
-// The kernels for chunks in host memory: copy in, launch, copy the states out. Each thread has its
-// own stream, so one thread's read and copy overlap another's kernel.
+// The kernels as a back end: copy a chunk in unless it is there, launch, copy the states out. Each
+// thread has its own stream, so one thread's read and copy overlap another's kernel.
 #include <array>
+#include <limits>
 #include <span>
 
 #include "kernels/cuda/device.h"
 #include "kernels/cuda/workspace.h"
+#include "lib/base/fail.h"
 
 namespace tensoreval::cuda {
 namespace {
-
-/// Does not use DeviceScope, because switching back to GPU 0 would create a context on it.
-void select_device(int ordinal) {
-  check(cudaSetDevice(ordinal), "select the GPU");
-}
 
 /// A chunk in pinned memory, which is copied to the GPU once, however many kernels read it.
 class StagedChunk {
@@ -43,7 +40,7 @@ class StagedChunk {
   const std::byte* copy_ = nullptr;
 };
 
-class CudaBackend final : public Backend {
+class CudaBackend final : public GpuBackend {
  public:
   /// GPU `ordinal` must be the current device.
   explicit CudaBackend(int ordinal) : ordinal_(ordinal) {}
@@ -59,11 +56,19 @@ class CudaBackend final : public Backend {
     const RowErrorParams row_params =
         rows != nullptr ? rows->params : RowErrorParams{.width = 4096};
     const auto result = workspace().state_from<DiffAndRows>([&](DiffAndRows* on_device) {
-      launch_diff(queue_, upload(0, golden, count), upload(1, test, count), {1, count}, params,
+      launch_diff(queue_, upload(0, golden, count), upload(1, test, count), count, params,
                   row_params, on_device);
     });
     if (rows != nullptr) rows->summary->merge(result.rows);
     return result.state;
+  }
+
+  std::vector<RowError> column_errors(const Values& golden, const Values& test, std::int64_t count,
+                                      const RowErrorParams& params) override {
+    return workspace().states_from<RowError>(params.width, [&](RowError* columns) {
+      launch_column_errors(queue_, upload(0, golden, count), upload(1, test, count), count, params,
+                           columns);
+    });
   }
 
   std::vector<SquaredErrorState> squared_errors(const Values& golden, const Values& test,
@@ -115,8 +120,51 @@ class CudaBackend final : public Backend {
     });
   }
 
+  RankCounts top_k(const Values& scores, RowBlock block, const Values& labels,
+                   const RankParams& params) override {
+    return workspace().state_from<RankCounts>([&](RankCounts* counts) {
+      launch_top_k(queue_, upload(0, scores, block.rows * block.width), block,
+                   upload(1, labels, block.rows), params, counts);
+    });
+  }
+
+  Values on_host(int slot, const Values& values, std::int64_t count) override {
+    if (!values.is_on_gpu) return values;
+    const std::int64_t bytes = count * size_of(values.dtype);
+    std::byte* const copy = buffer(slot, bytes);
+    workspace().finish([&] { copy_to_host(copy, values.data, bytes, queue_.stream); });
+    return {copy, values.dtype, values.affine};
+  }
+
+  Values densify(int slot, const Strided& tensor) override {
+    if (tensor.is_dense) return tensor.values;
+    if (tensor.count > std::numeric_limits<std::int32_t>::max()) {
+      fail("a row or image plane of {} elements must be dense to be read on the GPU", tensor.count);
+    }
+    Values dense = tensor.values;
+    workspace().finish([&] {
+      std::byte* const gathered = gathered_.at(slot).reserve(tensor.count * size_of(dense.dtype));
+      launch_gather(queue_, tensor, {tensor.count}, gathered);
+      dense.data = gathered;
+    });
+    return dense;
+  }
+
+  Values fetch_runs(const Strided& tensor, std::span<const std::int64_t> starts,
+                    std::int64_t length) override {
+    const std::int64_t runs = std::ssize(starts);
+    fetched_.resize(runs * length * size_of(tensor.values.dtype));
+    workspace().run(std::ssize(fetched_), fetched_.data(), [&](std::byte* bytes) {
+      auto* uploaded = inputs_[0].reserve<std::int64_t>(runs);
+      copy_to_device(uploaded, starts.data(), runs * sizeof(std::int64_t), queue_.stream);
+      launch_gather(queue_, tensor, {length, runs, uploaded}, bytes);
+    });
+    return {fetched_.data(), tensor.values.dtype, tensor.values.affine};
+  }
+
  private:
   Values upload(std::size_t slot, const Values& values, std::int64_t count) {
+    if (values.is_on_gpu) return values;
     for (StagedChunk& chunk : staged_) {
       if (const std::byte* copy = chunk.on_device(values.data, queue_.stream)) {
         return {copy, values.dtype, values.affine};
@@ -140,11 +188,13 @@ class CudaBackend final : public Backend {
   std::array<StagedChunk, kSlots> staged_;
   /// For operands that lie elsewhere on the host.
   std::array<Buffer, kSlots> inputs_;
+  std::array<Buffer, kSlots> gathered_;
+  std::vector<std::byte> fetched_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_backend(int ordinal) {
+std::unique_ptr<GpuBackend> make_backend(int ordinal) {
   select_device(ordinal);
   return std::make_unique<CudaBackend>(ordinal);
 }

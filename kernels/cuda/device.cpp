@@ -40,4 +40,39 @@ std::string device_name(int ordinal) {
   return properties.name;
 }
 
+int current_device() {
+  usable_device_count();
+  int ordinal = 0;
+  check(cudaGetDevice(&ordinal), "find the current GPU");
+  return ordinal;
+}
+
+Visit::Visit(int ordinal, CUstream_st* stream) : ordinal_(ordinal), earlier_(current_device()) {
+  select_device(ordinal_);
+  const cudaError_t status = cudaStreamSynchronize(stream);
+  if (status != cudaSuccess) static_cast<void>(cudaSetDevice(earlier_));
+  check(status, "finish the work on the caller's stream");
+}
+
+Visit::~Visit() {
+  if (earlier_ != ordinal_) static_cast<void>(cudaSetDevice(earlier_));
+}
+
+Whereabouts whereabouts(const void* address, int ordinal) {
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, address), "look up an address");
+  if (attributes.type == cudaMemoryTypeDevice) {
+    return attributes.device == ordinal ? Whereabouts::this_gpu : Whereabouts::other_gpu;
+  }
+  const bool is_mapped =
+      attributes.type != cudaMemoryTypeUnregistered && attributes.devicePointer == address;
+  return is_mapped ? Whereabouts::this_gpu : Whereabouts::host;
+}
+
+void copy_back(int ordinal, const std::byte* on_gpu, std::span<std::byte> out) {
+  select_device(ordinal);
+  copy_to_host(out.data(), on_gpu, std::ssize(out), cudaStreamPerThread);
+  wait_for(cudaStreamPerThread);
+}
+
 }  // namespace tensoreval::cuda

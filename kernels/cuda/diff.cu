@@ -105,18 +105,32 @@ struct MergeRecords {
   }
 };
 
-/// Adds a pair of narrow values to all but the sums. Returns whether both are finite.
-__device__ __forceinline__ bool add_exactly(DiffState& state, const DiffParams& params,
-                                            Both<float> pair) {
-  if (!is_finite_value(pair.golden) || !is_finite_value(pair.test)) {
-    add_nonfinite_pair(state, params, pair.golden, pair.test);
-    return false;
+struct NonFiniteCounts {
+  std::int64_t mismatches = 0;
+  std::int64_t nonfinite_pairs = 0;
+  std::int64_t nonfinite_mismatches = 0;
+  std::int64_t golden_nan = 0;
+  std::int64_t test_nan = 0;
+  std::int64_t golden_inf = 0;
+  std::int64_t test_inf = 0;
+
+  [[nodiscard]] __device__ DiffState as_state() const {
+    return {mismatches, nonfinite_pairs, nonfinite_mismatches, golden_nan, test_nan,
+            golden_inf, test_inf};
   }
+};
+
+__device__ __forceinline__ bool are_finite(Both<float> pair) {
+  return is_finite_value(pair.golden) && is_finite_value(pair.test);
+}
+
+/// Adds a finite pair to all but the sums.
+__device__ __forceinline__ void add_exactly(DiffState& state, const DiffParams& params,
+                                            Both<float> pair) {
   DiffState alone;
   add_finite_pair(alone, params, pair.golden, pair.test,
                   fabs(static_cast<double>(pair.test) - pair.golden));
   merge_counts_and_maxima(state, alone);
-  return true;
 }
 
 /// The records of runs of a warp's length, which lie `period` elements apart.
@@ -129,7 +143,8 @@ struct SampleScan {
     DiffState state;
 #pragma unroll 1
     for (std::int64_t index = worker.index; index < worker.width; index += worker.count) {
-      add_exactly(state, params, pair[index / kWarp * period + index % kWarp]);
+      const Both<float> values = pair[index / kWarp * period + index % kWarp];
+      if (are_finite(values)) add_exactly(state, params, values);
     }
     return Records::of(state);
   }
@@ -171,8 +186,11 @@ class ScreenedDiff : public DiffFolder {
     };
     visit(input_.pair, worker, try_pack, [&](std::int64_t column) {
       const auto single = input_.pair.single(worker.first + column);
+      const Both<float> pair = single[0];
+      if (!are_finite(pair))
+        return add_nonfinite_pair(nonfinite_, input_.params, pair.golden, pair.test);
       if (!screen_.try_add(single)) {
-        if (!add_exactly(state, input_.params, single[0])) return;
+        add_exactly(state, input_.params, pair);
         screen_.learn(state);
       }
       sums.add(single);
@@ -182,6 +200,7 @@ class ScreenedDiff : public DiffFolder {
 
   [[nodiscard]] __device__ DiffAndRows finish() {
     screen_.finish(state);
+    merge_counts_and_maxima(state, nonfinite_.as_state());
     state.sum_abs = sums_.abs;
     state.sum_dd = sums_.dd;
     state.sum_gg = sums_.gg;
@@ -207,21 +226,23 @@ class ScreenedDiff : public DiffFolder {
 
   const Input& input_;
   Screen screen_;
+  NonFiniteCounts& nonfinite_ = own_shared<NonFiniteCounts>();
   WideSums& sums_ = own_shared<WideSums>();
 };
 
 }  // namespace
 
-void launch_diff(const Queue& queue, const Values& golden, const Values& test, RowBlock lines,
+void launch_diff(const Queue& queue, const Values& golden, const Values& test, std::int64_t count,
                  const DiffParams& params, const RowErrorParams& rows, DiffAndRows* result) {
-  const RowCuts cuts = {lines.rows, lines.width, rows.width};
+  const RowCuts cuts = rows.line > 0 ? RowCuts{count / rows.line, rows.line, rows.width}
+                                     : RowCuts{1, count, rows.width};
   if (!golden.is_narrow() || !test.is_narrow() || params.is_rescaled()) {
     return fold_rows<PlainDiff>(queue, {golden, test, params, rows}, cuts, 8, result);
   }
 
   // The sample's records wait in the memory of the result.
   auto* const sampled = reinterpret_cast<Records*>(result);
-  sample_records(queue, golden, test, lines.rows * lines.width, params, sampled);
+  sample_records(queue, golden, test, count, params, sampled);
   if (BytePair::reads(golden, test) && ByteScreen::serves(params)) {
     const BytePair pair(golden, test);
     return fold_rows<ScreenedDiff<BytePair, ByteScreen, ByteSums>>(

@@ -26,8 +26,7 @@ struct Queue {
   GpuTraits gpu = current_gpu_traits();
 };
 
-/// Each of the lines is cut into rows of `rows.width`, of which its last may be shorter.
-void launch_diff(const Queue& queue, const Values& golden, const Values& test, RowBlock lines,
+void launch_diff(const Queue& queue, const Values& golden, const Values& test, std::int64_t count,
                  const DiffParams& params, const RowErrorParams& rows, DiffAndRows* result);
 
 /// Writes the sums of each of `params.width` columns; `count` is a multiple of that.

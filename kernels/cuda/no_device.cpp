@@ -1,5 +1,4 @@
 #include "kernels/cuda/device.h"
-#include "kernels/cuda/resident.h"
 #include "lib/base/fail.h"
 
 namespace tensoreval::cuda {
@@ -19,11 +18,24 @@ std::string device_name(int /*ordinal*/) {
   fail_without_cuda();
 }
 
-std::unique_ptr<Backend> make_backend(int /*ordinal*/) {
+int current_device() {
   fail_without_cuda();
 }
 
-std::unique_ptr<Resident> make_resident(CUstream_st* /*stream*/) {
+std::unique_ptr<GpuBackend> make_backend(int /*ordinal*/) {
+  fail_without_cuda();
+}
+
+Visit::Visit(int ordinal, CUstream_st* /*stream*/)
+    : ordinal_(ordinal), earlier_(current_device()) {}
+
+Visit::~Visit() = default;
+
+Whereabouts whereabouts(const void* /*address*/, int /*ordinal*/) {
+  fail_without_cuda();
+}
+
+void copy_back(int /*ordinal*/, const std::byte* /*on_gpu*/, std::span<std::byte> /*out*/) {
   fail_without_cuda();
 }
 

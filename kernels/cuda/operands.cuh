@@ -80,7 +80,7 @@ class Narrow {
       const uint2 loaded = __ldg(reinterpret_cast<const uint2*>(address(index)));
       pack.words[0] = loaded.x;
       pack.words[1] = loaded.y;
-    } else {
+    } else if constexpr (kSize != 1) {
       load_words(address(index), pack.words);
       if constexpr (kSize != 2) {
         if (size() == 4) load_words(address(index) + kLoadBytes, pack.words + 4);
@@ -96,11 +96,13 @@ class Narrow {
 #pragma unroll
       for (int lane = 0; lane < kCount; ++lane) floats.lanes[lane] = decode_lane(lane);
     };
-    const std::uint32_t* const words = pack.words;
+    // Of the largest size, so that the branches for other sizes compile.
+    std::uint32_t words[kLanes] = {};
+    memcpy(words, pack.words, sizeof pack.words);
     const DType dtype = afresh(dtype_);
     const int bytes = kSize == kAnySize ? afresh(size_) : kSize;
     if (bytes == 4) {
-      if constexpr (kSize != 2) fill([&](int lane) { return bits_as<float>(words[lane]); });
+      fill([&](int lane) { return bits_as<float>(words[lane]); });
     } else if (bytes == 2) {
       if (dtype == DType::bf16) {
         fill([&](int lane) { return brain_float(words[lane / 2], lane % 2); });
@@ -262,7 +264,8 @@ template <class Use>
 void with_operand(const Values& values, Use use) {
   if (!values.is_narrow()) return use(Unpacked{values});
   if (size_of(values.dtype) == 4) return use(Narrow<4>(values));
-  use(Narrow<kAnySize>(values));
+  if (size_of(values.dtype) == 2) return use(Narrow<2>(values));
+  use(Narrow<1>(values));
 }
 
 /// The same for two operands that are both narrow.
@@ -272,12 +275,6 @@ void with_narrow_pair(const Values& golden, const Values& test, Use use) {
   if (size == 4) return use(NarrowPair<4>(golden, test));
   if (size == 2) return use(NarrowPair<2>(golden, test));
   use(NarrowPair<kAnySize>(golden, test));
-}
-
-template <class Use>
-void with_operands(const Values& golden, const Values& test, Use use) {
-  if (golden.is_narrow() && test.is_narrow()) return with_narrow_pair(golden, test, use);
-  use(Paired<Unpacked>{{golden}, {test}});
 }
 
 /// For the Value of any operand.

@@ -24,15 +24,8 @@ GpuTraits current_gpu_traits() {
           ask(cudaDevAttrSingleToDoublePrecisionPerfRatio) <= 4};
 }
 
-DeviceScope::DeviceScope(int ordinal) {
-  check(cudaGetDevice(&earlier_), "find the current GPU");
-  if (earlier_ == ordinal) return;
+void select_device(int ordinal) {
   check(cudaSetDevice(ordinal), "select the GPU");
-  changed_ = true;
-}
-
-DeviceScope::~DeviceScope() {
-  if (changed_) static_cast<void>(cudaSetDevice(earlier_));
 }
 
 Stream make_stream() {
@@ -69,8 +62,7 @@ void copy_to_device(void* device, const void* host, std::int64_t bytes, cudaStre
 
 void copy_to_host(void* host, const void* device, std::int64_t bytes, cudaStream_t stream) {
   if (bytes == 0) return;
-  check(cudaMemcpyAsync(host, device, static_cast<std::size_t>(bytes), cudaMemcpyDeviceToHost,
-                        stream),
+  check(cudaMemcpyAsync(host, device, static_cast<std::size_t>(bytes), cudaMemcpyDefault, stream),
         "copy from the GPU");
 }
 

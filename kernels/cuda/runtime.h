@@ -22,18 +22,7 @@ struct GpuTraits {
 
 GpuTraits current_gpu_traits();
 
-/// Makes a GPU current for the calling thread, and restores the previous one on destruction.
-class DeviceScope {
- public:
-  explicit DeviceScope(int ordinal);
-  ~DeviceScope();
-  DeviceScope(const DeviceScope&) = delete;
-  DeviceScope& operator=(const DeviceScope&) = delete;
-
- private:
-  int earlier_ = 0;
-  bool changed_ = false;
-};
+void select_device(int ordinal);
 
 /// A deleter for CUDA handles. Errors are ignored: they cannot be handled and affect no result.
 template <auto release>
@@ -71,7 +60,7 @@ class Buffer {
   std::unique_ptr<void, cudaError_t (*)(void*)> memory_;
 };
 
-/// These enqueue a copy, which is complete after wait_for().
+/// These enqueue a copy, which is complete after wait_for(). `device` is whatever kernels can read.
 void copy_to_device(void* device, const void* host, std::int64_t bytes, cudaStream_t stream);
 void copy_to_host(void* host, const void* device, std::int64_t bytes, cudaStream_t stream);
 

@@ -35,20 +35,17 @@ struct AnchoredKl {
   double weighted_gap = 0;
 };
 
-/// This and moved_anchors() are rarely called, so they are kept out of the unrolled loops.
-__device__ __attribute__((noinline)) AnchoredSum moved_anchor(AnchoredSum sum, double anchor,
-                                                              double inverse_temperature) {
+__device__ __forceinline__ AnchoredSum moved_anchor(AnchoredSum sum, double anchor,
+                                                    double inverse_temperature) {
   return {anchor, sum_exp_below(sum.as_state(), anchor, inverse_temperature)};
 }
 
-__device__ __attribute__((noinline)) AnchoredKl moved_anchors(AnchoredKl sums, double golden,
-                                                              double test) {
+__device__ __forceinline__ AnchoredKl moved_anchors(AnchoredKl sums, double golden, double test) {
   const KlState before{sums.golden.as_state(), sums.test.as_state(), sums.weighted_gap};
   KlState after;
   after.golden.max = golden;
   after.test.max = test;
-  return {{golden, sum_exp_below(before.golden, golden, 1)},
-          {test, sum_exp_below(before.test, test, 1)},
+  return {moved_anchor(sums.golden, golden, 1), moved_anchor(sums.test, test, 1),
           gap_below(before, after)};
 }
 
@@ -96,6 +93,14 @@ __device__ __forceinline__ Span<float> span_of(const Floats<kCount>& values) {
   }
   span.is_finite = is_finite_value(sum);
   return span;
+}
+
+/// Whether exp_in_range() can take the span. The first one that a sum meets gives it its anchor.
+__device__ __forceinline__ bool is_in_reach(AnchoredSum& sum, const Span<float>& span,
+                                            double inverse_temperature) {
+  if (sum.anchor == -DBL_MAX) sum.anchor = span.high;
+  return (span.high - sum.anchor) * inverse_temperature <= kAnchorReach &&
+         (span.low - sum.anchor) * inverse_temperature >= kLowestArgument;
 }
 
 template <class Real>
@@ -152,15 +157,11 @@ struct SoftmaxScan {
     Extremes<Real> extremes;
     AnchoredSum sum;
     const auto argument = [&](Real value) { return (value - sum.anchor) * inverse_temperature; };
-    const auto follow = [&](Real value) {
-      if (argument(value) > kAnchorReach) sum = moved_anchor(sum, value, inverse_temperature);
-    };
     const auto try_pack = [&](std::int64_t column, const auto& lanes) {
       const Span<float> span = span_of(lanes);
       if (!span.is_finite) return false;
       if (inverse_temperature != 0) {
-        follow(span.high);
-        if (argument(span.low) < kLowestArgument) return false;
+        if (!is_in_reach(sum, span, inverse_temperature)) return false;
 #pragma unroll
         for (int lane = 0; lane < Operand::kLanes; ++lane) {
           sum.sum_exp += exp_in_range(argument(lanes[lane]));
@@ -173,7 +174,7 @@ struct SoftmaxScan {
       const Real value = scores[worker.first + column];
       extremes.add(column, value);
       if (inverse_temperature == 0) return;
-      follow(value);
+      if (argument(value) > kAnchorReach) sum = moved_anchor(sum, value, inverse_temperature);
       sum.sum_exp += exp(argument(value));
     });
     return extremes.state(scores, worker,
@@ -199,18 +200,10 @@ struct KlScan {
     Extremes<Real> test;
     AnchoredKl sums;
     bool lost_support = false;
-    const auto follow = [&](Real g, Real t) {
-      if (g - sums.golden.anchor > kAnchorReach || t - sums.test.anchor > kAnchorReach) {
-        sums = moved_anchors(sums, fmax(sums.golden.anchor, static_cast<double>(g)),
-                             fmax(sums.test.anchor, static_cast<double>(t)));
-      }
-    };
     const auto try_pack = [&](std::int64_t column, const auto& lanes) {
       const Both<Span<float>> spans = {span_of(lanes.golden), span_of(lanes.test)};
       if (!spans.golden.is_finite || !spans.test.is_finite) return false;
-      follow(spans.golden.high, spans.test.high);
-      if (spans.golden.low - sums.golden.anchor < kLowestArgument ||
-          spans.test.low - sums.test.anchor < kLowestArgument) {
+      if (!is_in_reach(sums.golden, spans.golden, 1) || !is_in_reach(sums.test, spans.test, 1)) {
         return false;
       }
       golden.add_span(column, spans.golden);
@@ -228,7 +221,11 @@ struct KlScan {
     };
     visit<1>(logits, worker, try_pack, [&](std::int64_t column) {
       const auto value = logits[worker.first + column];
-      follow(value.golden, value.test);
+      if (value.golden - sums.golden.anchor > kAnchorReach ||
+          value.test - sums.test.anchor > kAnchorReach) {
+        sums = moved_anchors(sums, fmax(sums.golden.anchor, static_cast<double>(value.golden)),
+                             fmax(sums.test.anchor, static_cast<double>(value.test)));
+      }
       golden.add(column, value.golden);
       test.add(column, value.test);
       const double g = value.golden - sums.golden.anchor;
@@ -266,9 +263,12 @@ void launch_softmax_rows(const Queue& queue, const Values& scores, RowBlock bloc
 
 void launch_kl_rows(const Queue& queue, const Values& golden, const Values& test, RowBlock block,
                     KlState* states) {
-  with_operands(golden, test, [&](auto pair) {
+  const auto sum = [&](auto pair) {
     reduce_rows(queue, KlScan<decltype(pair)>{pair}, MergeKl{}, plan_grid(block, kShare), states);
-  });
+  };
+  // The exponentials set the pace, so one kernel serves all narrow types.
+  if (golden.is_narrow() && test.is_narrow()) return sum(NarrowPair<kAnySize>(golden, test));
+  sum(Paired<Unpacked>{{golden}, {test}});
 }
 
 }  // namespace tensoreval::cuda

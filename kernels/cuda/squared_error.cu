@@ -104,7 +104,8 @@ void launch_squared_error(const Queue& queue, const Values& golden, const Values
     return sum(Paired<WholeNumbers>{{golden}, {test}});
   }
   if (BytePair::reads(golden, test)) return sum(BytePair(golden, test));
-  with_operands(golden, test, sum);
+  if (golden.is_narrow() && test.is_narrow()) return with_narrow_pair(golden, test, sum);
+  sum(Paired<Unpacked>{{golden}, {test}});
 }
 
 }  // namespace tensoreval::cuda

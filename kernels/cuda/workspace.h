@@ -17,21 +17,29 @@ class Workspace {
 
   [[nodiscard]] const Queue& queue() const { return queue_; }
 
-  /// Calls enqueue() with a device buffer for `count` states, then copies them to `states`. The
-  /// stream is idle afterwards even if this throws, so the operands can be freed.
-  template <class State, class Enqueue>
-  void run(std::int64_t count, State* states, const Enqueue& enqueue) {
+  /// Calls enqueue(), and waits. The stream is idle afterwards even if this throws, so the operands
+  /// can be freed.
+  template <class Enqueue>
+  void finish(const Enqueue& enqueue) {
     try {
-      auto* on_device = on_device_.reserve<State>(count);
-      auto* returned = returned_.reserve<State>(count);
-      enqueue(on_device);
-      copy_to_host(returned, on_device, count * sizeof(State), queue_.stream);
+      enqueue();
       wait_for(queue_.stream);
-      std::copy_n(returned, count, states);
     } catch (...) {
       static_cast<void>(cudaStreamSynchronize(queue_.stream));
       throw;
     }
+  }
+
+  /// Calls enqueue() with a device buffer for `count` states, then copies them to `states`.
+  template <class State, class Enqueue>
+  void run(std::int64_t count, State* states, const Enqueue& enqueue) {
+    auto* on_device = on_device_.reserve<State>(count);
+    auto* returned = returned_.reserve<State>(count);
+    finish([&] {
+      enqueue(on_device);
+      copy_to_host(returned, on_device, count * sizeof(State), queue_.stream);
+    });
+    std::copy_n(returned, count, states);
   }
 
   template <class State, class Enqueue>

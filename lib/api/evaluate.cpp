@@ -1,7 +1,9 @@
 #include "tensoreval/evaluate.h"
 
+#include <forward_list>
 #include <ostream>
 
+#include "kernels/cuda/device.h"
 #include "lib/api/device.h"
 #include "lib/base/float_environment.h"
 #include "lib/evaluate/evaluation.h"
@@ -23,6 +25,12 @@ Result api::evaluate_on(Engine* engine, const Request& request) {
   for (const auto& [role, input] : request.inputs) evaluation->set_input(role, input);
   evaluation->set_rules(request.rules);
 
+  std::forward_list<cuda::Visit> visits;  // They end in the reverse order.
+  for (const auto& [role, input] : request.inputs) {
+    if (!input.gpu) continue;
+    visits.emplace_front(input.gpu->ordinal, input.gpu->stream);
+    if (!engine_options.gpu) engine_options.gpu = input.gpu->ordinal;
+  }
   std::optional<Engine> own_engine;
   if (engine == nullptr) engine = &own_engine.emplace(engine_options);
   InputFiles files;

@@ -3,12 +3,16 @@
 #include <cmath>
 
 #include "kernels/common/image_state.h"
+#include "kernels/cuda/device.h"
 #include "lib/api/device.h"
 #include "lib/base/fail.h"
 #include "lib/base/float_environment.h"
 #include "lib/base/limits.h"
 #include "lib/inputs/views.h"
+#include "lib/metrics/accuracy.h"
 #include "lib/metrics/rows.h"
+#include "lib/tensor/layout.h"
+#include "tensoreval/tensoreval.h"
 
 namespace tensoreval {
 namespace {
@@ -30,44 +34,6 @@ Options options_for(const MatchSettings& settings, Options options = {}) {
     options.emplace_back("tolerance", std::string(name_of(*settings.computed_as)));
   return options;
 }
-
-class HostDevice final : public api::Device {
- public:
-  explicit HostDevice(int threads) : engine_({.threads = threads}) {}
-
-  Item diff(const View& golden, const View& test, const MatchSettings& settings) override {
-    return compare("diff", golden, test, options_for(settings, {{"worst", 0}})).items.front();
-  }
-
-  Item kl(const View& golden, const View& test) override {
-    // No element mismatches under this tolerance, which makes their comparison cheapest.
-    return compare("diff", golden, test, {{"logits"}, {"worst", 0}, {"atol", 1e300}, {"rtol", 0}})
-        .items.front();
-  }
-
-  Result psnr(const View& golden, const View& test, Layout layout,
-              const ImageSettings& settings) override {
-    return compare("psnr", golden, test,
-                   {{"peak", settings.peak},
-                    {"ssim", settings.ssim},
-                    {"layout", std::string(name_of(layout))}});
-  }
-
-  Result accuracy(const View& scores, const View& labels, std::int64_t k) override {
-    return api::evaluate_on(&engine_, {"accuracy",
-                                       {{"scores", scores}, {"labels", labels}},
-                                       {{"top-k", k}, {"class-axis", -1}, {"no-explain"}}});
-  }
-
- private:
-  Result compare(const char* command, const View& golden, const View& test, Options options) {
-    options.emplace_back("no-explain");
-    return api::evaluate_on(&engine_,
-                            {command, {{"golden", golden}, {"test", test}}, std::move(options)});
-  }
-
-  Engine engine_;
-};
 
 MetricValues by_name(const Metrics& metrics) {
   MetricValues values;
@@ -105,15 +71,79 @@ Layout layout_of_images(const View& images, const ImageSettings& settings) {
 
 }  // namespace
 
+/// Where an Evaluator's views lie, and the engine that reads them.
+class api::Device {
+ public:
+  explicit Device(int threads) : engine_({.threads = threads}) {}
+  explicit Device(GpuStream gpu) : gpu_(gpu), engine_({.threads = 1, .gpu = gpu.ordinal}) {}
+
+  Result compare(const char* command, const View& golden, const View& test, Options options) {
+    options.emplace_back("no-explain");
+    return evaluate_on(
+        &engine_, {command, {input("golden", golden), input("test", test)}, std::move(options)});
+  }
+
+  Result accuracy(const View& scores, const View& labels, std::int64_t k) {
+    if (gpu_) {
+      const cuda::Visit visit(gpu_->ordinal, gpu_->stream);
+      return count_on_gpu(resident(scores, "scores"), resident(labels, "labels"),
+                          {.rank = {.k = k}});
+    }
+    return evaluate_on(&engine_, {"accuracy",
+                                  {{"scores", scores}, {"labels", labels}},
+                                  {{"top-k", k}, {"class-axis", -1}, {"no-explain"}}});
+  }
+
+ private:
+  std::pair<std::string, Input> input(const char* role, const View& view) const {
+    if (gpu_) static_cast<void>(resident(view, role));
+    Input result = view;
+    result.gpu = gpu_;
+    return {role, std::move(result)};
+  }
+
+  [[nodiscard]] Tensor resident(const View& view, std::string_view name) const {
+    Tensor tensor = tensor_of(view, name, gpu_.value().ordinal);
+    if (engine_.holds(tensor)) return tensor;
+    fail("{}: it does not lie in this GPU's memory; use Evaluator::on_cpu for host memory", name);
+  }
+
+  /// The full evaluation takes each row's label and rank to the host, which would set the pace.
+  Result count_on_gpu(const Tensor& scores, const Tensor& labels, const AccuracyParams& params) {
+    const TensorReader score_reader(scores);
+    const TensorReader label_reader(labels);
+    Shape whole_row(scores.shape.size(), 1);
+    whole_row.back() = scores.shape.back();
+    const ChunkPlan plan = plan_chunks({&scores}, engine_.chunk_bytes_of({&scores}), whole_row);
+    RankCounts counts;
+    for (std::int64_t chunk = 0; chunk < plan.count(); ++chunk) {
+      const Box box = plan.box(chunk);
+      const Box rows = {rows_shape(box.origin), rows_shape(box.extent)};
+      counts.merge(engine_.gpu_backend().top_k(engine_.stage(0, score_reader, box),
+                                               {rows.count(), whole_row.back()},
+                                               engine_.stage(1, label_reader, rows), params.rank));
+    }
+    if (counts.rows != labels.count()) {
+      fail("labels: not every one is a whole number from 0 to {}", whole_row.back() - 1);
+    }
+    Result result;
+    add_accuracy_results({.counts = counts}, params, {.classes = whole_row.back()}, result);
+    return result;
+  }
+
+  std::optional<GpuStream> gpu_;
+  Engine engine_;
+};
+
 Evaluator Evaluator::on_cpu(int threads) {
   if (threads < 0 || threads > limits::kThreads) {
     fail("{} is not a number of threads from 0 to {}", threads, limits::kThreads);
   }
-  return Evaluator(std::make_unique<HostDevice>(threads));
+  return Evaluator(std::make_unique<api::Device>(threads));
 }
 
 Evaluator Evaluator::on_gpu(CUstream_st* stream) {
-  return Evaluator(api::make_gpu_device(stream));
+  return Evaluator(std::make_unique<api::Device>(GpuStream{cuda::current_device(), stream}));
 }
 
 Evaluator::Evaluator(std::unique_ptr<api::Device> device) : device_(std::move(device)) {}
@@ -125,7 +155,8 @@ Comparison Evaluator::diff(const View& golden, const View& test, const MatchSett
   const DefaultFloatEnvironment ieee;
   require_pair(golden, test);
   require_sense(settings);
-  const Item item = device_->diff(golden, test, settings);
+  const Item item =
+      device_->compare("diff", golden, test, options_for(settings, {{"worst", 0}})).items.front();
   return {!item.fails_run, by_name(item.metrics)};
 }
 
@@ -133,7 +164,9 @@ MetricValues Evaluator::kl(const View& golden, const View& test) {
   const DefaultFloatEnvironment ieee;
   require_pair(golden, test);
   if (golden.shape.empty()) fail("logits need an axis of classes");
-  const Metrics all = device_->kl(golden, test).metrics;
+  // No element mismatches under this tolerance, which makes their comparison cheapest.
+  const Options options = {{"logits"}, {"worst", 0}, {"atol", 1e300}, {"rtol", 0}};
+  const Metrics all = device_->compare("diff", golden, test, options).items.front().metrics;
   MetricValues values;
   for (const Metric metric :
        {Metric::kl_mean, Metric::kl_p99, Metric::kl_max, Metric::top1_agreement}) {
@@ -148,7 +181,9 @@ ImageScores Evaluator::psnr(const View& golden, const View& test, const ImageSet
     fail("set the peak to the range of the images' values, such as 255 or 1");
   }
   require_pair(golden, test);
-  const Result result = device_->psnr(golden, test, layout_of_images(golden, settings), settings);
+  const std::string layout(name_of(layout_of_images(golden, settings)));
+  const Result result = device_->compare(
+      "psnr", golden, test, {{"peak", settings.peak}, {"ssim", settings.ssim}, {"layout", layout}});
   ImageScores scores = {by_name(result.metrics)};
   for (const Item& image : result.items) scores.images.push_back(by_name(image.metrics));
   return scores;

@@ -22,6 +22,17 @@ int parse_threads(std::string_view text) {
   return static_cast<int>(threads);
 }
 
+cuda::Strided strided(const Tensor& tensor) {
+  const std::byte* const bytes = tensor.source->on_gpu().value().bytes;
+  cuda::Strided result = {{bytes + tensor.offset, tensor.dtype, tensor.affine, true},
+                          tensor.count(),
+                          tensor.is_dense(),
+                          tensor.rank()};
+  std::copy(tensor.shape.begin(), tensor.shape.end(), result.extents);
+  std::copy(tensor.strides.begin(), tensor.strides.end(), result.strides);
+  return result;
+}
+
 }  // namespace
 
 std::optional<int> parse_device(std::string_view text) {
@@ -68,13 +79,25 @@ std::int64_t Engine::chunk_bytes() const {
   return gpu_ ? 4 << 20 : 256 << 10;
 }
 
+std::int64_t Engine::chunk_bytes_of(std::initializer_list<const Tensor*> tensors) const {
+  // Each chunk costs a wait, in which a GPU could read 100 MB. Those that are not dense are
+  // gathered, and this bounds their buffers.
+  std::int64_t bytes = std::int64_t{4} << 30;
+  for (const Tensor* tensor : tensors) {
+    if (!holds(*tensor)) return chunk_bytes();
+    if (!tensor->is_dense()) bytes = 64 << 20;
+  }
+  return bytes;
+}
+
 void Engine::for_each(std::int64_t count, const std::function<void(std::int64_t)>& work) {
   pool_->for_each(count, work);
 }
 
 Backend& Engine::backend() {
   std::unique_ptr<Backend>& backend = backends_[pool_->thread_index()];
-  if (!backend) backend = gpu_ ? cuda::make_backend(*gpu_) : cpu::make_backend();
+  if (!backend && gpu_) backend = cuda::make_backend(*gpu_);
+  if (!backend) backend = cpu::make_backend();
   return *backend;
 }
 
@@ -83,6 +106,25 @@ Values Engine::load(int slot, const TensorReader& reader, const Box& box) {
   const Values values = reader.read(box, backend().buffer(slot, bytes));
   progress_.done.fetch_add(bytes, std::memory_order_relaxed);
   return values;
+}
+
+Values Engine::stage(int slot, const TensorReader& reader, const Box& box) {
+  if (!holds(reader.tensor())) return load(slot, reader, box);
+  return gpu_backend().densify(slot, strided(cropped(reader.tensor(), box)));
+}
+
+bool Engine::holds(const Tensor& tensor) const {
+  const std::optional<GpuAddress> address = tensor.source->on_gpu();
+  return address && address->ordinal == gpu_;
+}
+
+Values Engine::fetch_runs(const Tensor& tensor, std::span<const std::int64_t> starts,
+                          std::int64_t length) {
+  return gpu_backend().fetch_runs(strided(tensor), starts, length);
+}
+
+cuda::GpuBackend& Engine::gpu_backend() {
+  return dynamic_cast<cuda::GpuBackend&>(backend());
 }
 
 }  // namespace tensoreval

@@ -5,9 +5,11 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +19,10 @@
 #include "lib/tensor/tensor_reader.h"
 
 namespace tensoreval {
+
+namespace cuda {
+class GpuBackend;
+}
 
 class OptionTable;
 class ThreadPool;
@@ -54,6 +60,8 @@ class Engine {
   [[nodiscard]] std::string description() const;
   /// How much of one operand a chunk should hold on this device.
   [[nodiscard]] std::int64_t chunk_bytes() const;
+  /// The same for a pass that stages these tensors. It is far more if they all lie on the GPU.
+  [[nodiscard]] std::int64_t chunk_bytes_of(std::initializer_list<const Tensor*> tensors) const;
   Progress& progress() { return progress_; }
 
   /// Calls work(i) for each i in [0, count), on all threads. Loops may nest: threads that run out
@@ -90,6 +98,17 @@ class Engine {
 
   /// Reads a box into one of the calling thread's buffers, and counts it as progress.
   Values load(int slot, const TensorReader& reader, const Box& box);
+  /// The same for kernels alone: what lies on the engine's GPU stays there.
+  Values stage(int slot, const TensorReader& reader, const Box& box);
+
+  /// Whether the tensor lies on the engine's GPU.
+  [[nodiscard]] bool holds(const Tensor& tensor) const;
+  /// Of such a tensor, a run of `length` elements from each flat C-order index, in one copy. They
+  /// are valid until the thread's next call.
+  Values fetch_runs(const Tensor& tensor, std::span<const std::int64_t> starts,
+                    std::int64_t length);
+  /// The calling thread's back end, of an engine that has a GPU.
+  cuda::GpuBackend& gpu_backend();
 
  private:
   std::optional<int> gpu_;

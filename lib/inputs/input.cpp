@@ -13,8 +13,9 @@
 namespace tensoreval {
 namespace {
 
-Contents contents_of_views(const std::vector<NamedView>& views, bool is_set,
-                           const std::string& label) {
+Contents contents_of_views(const std::vector<NamedView>& views, bool is_set, const Input& input) {
+  const std::string& label = input.label;
+  const std::optional<int> gpu = input.gpu ? std::optional(input.gpu->ordinal) : std::nullopt;
   Contents contents = {.is_set = is_set, .format = "memory"};
   const auto path = std::make_shared<const std::string>(label);
   std::unordered_set<std::string_view> names;
@@ -22,7 +23,7 @@ Contents contents_of_views(const std::vector<NamedView>& views, bool is_set,
     if (is_set && name.empty()) fail("{}: a tensor of the set has no name", label);
     if (!names.insert(name).second) fail("{}: two tensors are named '{}'", label, name);
     contents.tensors.push_back(
-        {name, path, tensor_of(view, is_set ? fmt::format("{}:{}", label, name) : label)});
+        {name, path, tensor_of(view, is_set ? fmt::format("{}:{}", label, name) : label, gpu)});
   }
   return contents;
 }
@@ -46,10 +47,10 @@ OpenedInput open_input(InputFiles& files, const std::string& role, const Input& 
     purpose.is_skipped = [skip](const std::string& name) { return matches_any(skip, name); };
     opened.contents = open_contents(files, *path, purpose);
   } else if (const auto* const view = std::get_if<View>(&input.source)) {
-    opened.contents = contents_of_views({{"", *view}}, false, input.label);
+    opened.contents = contents_of_views({{"", *view}}, false, input);
   } else {
     opened.contents =
-        contents_of_views(std::get<std::vector<NamedView>>(input.source), true, input.label);
+        contents_of_views(std::get<std::vector<NamedView>>(input.source), true, input);
   }
   if (opened.contents.tensors.empty()) {
     const std::vector<std::string>& skipped = opened.contents.skipped;

@@ -2,27 +2,51 @@
 
 #include <cmath>
 
+#include "kernels/cuda/device.h"
 #include "lib/base/fail.h"
 #include "lib/base/limits.h"
 
 namespace tensoreval {
 namespace {
 
-/// Only host memory may be opened.
-class ViewSource final : public Source {
+class GpuReader final : public Reader {
  public:
-  explicit ViewSource(std::span<const std::byte> memory) : memory_(memory) {}
+  explicit GpuReader(GpuAddress address) : address_(address) {}
 
-  [[nodiscard]] std::int64_t size() const override { return std::ssize(memory_); }
-  [[nodiscard]] std::span<const std::byte> memory() const { return memory_; }
+  void read(std::int64_t offset, std::span<std::byte> out) const override {
+    cuda::copy_back(address_.ordinal, address_.bytes + offset, out);
+  }
+
+ private:
+  GpuAddress address_;
+};
+
+class GpuSource final : public Source {
+ public:
+  GpuSource(GpuAddress address, std::int64_t size) : address_(address), size_(size) {}
+
+  [[nodiscard]] std::int64_t size() const override { return size_; }
+  [[nodiscard]] std::optional<GpuAddress> on_gpu() const override { return address_; }
 
  private:
   [[nodiscard]] std::shared_ptr<const Reader> make_reader() const override {
-    return borrowed_source(memory_)->open();
+    return std::make_shared<GpuReader>(address_);
   }
 
-  std::span<const std::byte> memory_;
+  GpuAddress address_;
+  std::int64_t size_;
 };
+
+SourcePtr source_of(std::span<const std::byte> memory, std::optional<int> gpu) {
+  if (!gpu) return borrowed_source(memory);
+  const cuda::Whereabouts place = cuda::whereabouts(&memory.front(), *gpu);
+  if (place != cuda::whereabouts(&memory.back(), *gpu)) {
+    fail("only a part of it lies in the GPU's memory; check its shape and strides");
+  }
+  if (place == cuda::Whereabouts::other_gpu) fail("it lies on another GPU than cuda:{}", *gpu);
+  if (place == cuda::Whereabouts::host) return borrowed_source(memory);
+  return std::make_shared<GpuSource>(GpuAddress{*gpu, memory.data()}, std::ssize(memory));
+}
 
 void require_sense(const View& view) {
   if (!is_known(view.dtype)) fail("{} is not a dtype", static_cast<int>(view.dtype));
@@ -39,7 +63,7 @@ void require_sense(const View& view) {
   }
 }
 
-Tensor sensible_tensor(const View& view) {
+Tensor sensible_tensor(const View& view, std::optional<int> gpu) {
   if (element_count(view.shape) == 0)
     return dense_tensor(memory_source({}), view.dtype, view.shape);
   Tensor tensor = {.dtype = view.dtype,
@@ -58,25 +82,21 @@ Tensor sensible_tensor(const View& view) {
   }
   const int size = size_of(view.dtype);
   tensor.offset = static_cast<std::int64_t>(-below) * size;
-  tensor.source = std::make_shared<ViewSource>(
-      std::span(static_cast<const std::byte*>(view.data) - tensor.offset,
-                static_cast<std::size_t>(above - below + 1) * size));
+  tensor.source = source_of(std::span(static_cast<const std::byte*>(view.data) - tensor.offset,
+                                      static_cast<std::size_t>(above - below + 1) * size),
+                            gpu);
   return tensor;
 }
 
 }  // namespace
 
-Tensor tensor_of(const View& view, std::string_view name) {
+Tensor tensor_of(const View& view, std::string_view name, std::optional<int> gpu) {
   try {
     require_sense(view);
-    return sensible_tensor(view);
+    return sensible_tensor(view, gpu);
   } catch (const Error& error) {
     fail("{}: {}", name, error.what());
   }
-}
-
-std::span<const std::byte> memory_of(const Tensor& tensor) {
-  return dynamic_cast<const ViewSource&>(*tensor.source).memory();
 }
 
 }  // namespace tensoreval

@@ -1,8 +1,7 @@
 // The caller's views as tensors.
 #pragma once
 
-#include <cstddef>
-#include <span>
+#include <optional>
 #include <string_view>
 
 #include "lib/tensor/tensor.h"
@@ -10,10 +9,8 @@
 
 namespace tensoreval {
 
-/// Throws an Error that starts with `name`, for a view that makes no sense.
-Tensor tensor_of(const View& view, std::string_view name);
-
-/// The bytes from the lowest to the highest element of the view that the tensor was made from.
-std::span<const std::byte> memory_of(const Tensor& tensor);
+/// Throws an Error that starts with `name`, for a view that makes no sense. With a `gpu`, the view
+/// may lie there or on the host.
+Tensor tensor_of(const View& view, std::string_view name, std::optional<int> gpu = std::nullopt);
 
 }  // namespace tensoreval

@@ -30,18 +30,6 @@ void for_each_row(const Chunk& chunk, const Use& use) {
   }
 }
 
-std::vector<RankQuery> whole_row_queries(const Chunk& chunk, Values values, std::int64_t width) {
-  const bool is_wide_integer = values.is_plain_integer() && size_of(values.dtype) == 8;
-  std::vector<RankQuery> queries(chunk.labels.size());
-  for (std::int64_t row = 0; row < std::ssize(queries); ++row) {
-    const std::int64_t column = std::max<std::int64_t>(chunk.labels[row], 0);
-    const std::int64_t index = row * width + column;
-    queries[row] = {column, value_at(values, index),
-                    is_wide_integer ? stored_integer(values, index) : 0};
-  }
-  return queries;
-}
-
 /// Plans from an operand that has a class axis, if there is one.
 RowPlan plan_rows(const ScoredRows& input, std::int64_t chunk_bytes) {
   const Tensor& scores = input.scores.values.tensor;
@@ -139,12 +127,37 @@ class ScoreReader {
     return queries;
   }
 
+  [[nodiscard]] std::vector<RankQuery> whole_row_queries(const Chunk& chunk, Values values,
+                                                         const Box& box) const {
+    const std::int64_t rows = std::ssize(chunk.labels);
+    const auto column_of = [&](std::int64_t row) {
+      return std::max<std::int64_t>(chunk.labels[row], 0);
+    };
+    const auto index_of = [&](std::int64_t row) {
+      return row * box.extent.back() + column_of(row);
+    };
+    const bool is_fetched = values.is_on_gpu;
+    if (is_fetched) {
+      std::vector<std::int64_t> indices(rows);
+      for (std::int64_t row = 0; row < rows; ++row) indices[row] = index_of(row);
+      values = engine_.fetch_runs(cropped(reader_.tensor(), box), indices, 1);
+    }
+    const bool is_wide = is_long_integer(values);
+    std::vector<RankQuery> queries(rows);
+    for (std::int64_t row = 0; row < rows; ++row) {
+      const std::int64_t index = is_fetched ? row : index_of(row);
+      queries[row] = {column_of(row), value_at(values, index),
+                      is_wide ? stored_integer(values, index) : 0};
+    }
+    return queries;
+  }
+
   [[nodiscard]] RowStates segment_states(const Chunk& chunk, const std::vector<RankQuery>& fetched,
                                          const Box& box, RowBlock block) const {
-    const Values values = engine_.load(0, reader_, box);
+    const Values values = engine_.stage(0, reader_, box);
     RowStates states = {std::vector<RankState>(block.rows), fetched};
     for (RankQuery& query : states.queries) query.column -= box.origin.back();
-    if (fetched.empty()) states.queries = whole_row_queries(chunk, values, block.width);
+    if (fetched.empty()) states.queries = whole_row_queries(chunk, values, box);
     engine_.backend().rank_rows(values, block, states.queries.data(), states.ranks.data());
     if (inverse_temperature_) {
       states.softmax.resize(block.rows);

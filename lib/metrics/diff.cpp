@@ -5,7 +5,6 @@
 #include <limits>
 #include <utility>
 
-#include "kernels/cpu/kernels.h"
 #include "lib/engine/plan.h"
 #include "lib/metrics/proportion.h"
 #include "lib/metrics/row_layout.h"
@@ -39,31 +38,105 @@ Number largest_difference(const DiffState& state, bool integers) {
   return static_cast<Int128>(state.max_abs);
 }
 
-/// Adds a chunk of rows of `width` elements to all parts of the totals.
-DiffState add_with_rows(Backend& backend, const Values& golden, const Values& test,
-                        std::int64_t count, std::int64_t width, const DiffPass& pass,
-                        DiffTotals& totals) {
-  RowSummary summary;
-  RowErrorRequest request = {pass.rows->params, &summary};
-  request.params.width = width;
-  // Only the first run of the kernel, should there be two, is asked for the rows.
-  const RowErrorRequest* rows = &request;
-  const DiffState state = totals.add_chunk(count, pass.params, [&](const DiffParams& params) {
-    return backend.diff(golden, test, count, params, std::exchange(rows, nullptr));
-  });
-  totals.rows.add_rows(summary);
+class ChunkComparer {
+ public:
+  ChunkComparer(Engine& engine, const Tensor& golden, const Tensor& test, const DiffPass& pass)
+      : engine_(engine), golden_(golden), test_(test), pass_(pass), layout_(golden.shape) {}
 
-  if (pass.rows->columns > 0) {
-    std::vector<RowError> columns(pass.rows->columns);
-    request.params.width = pass.rows->columns;
-    cpu::add_column_errors(golden, test, count, request.params, columns.data());
-    totals.rows.add_columns(columns);
+  void add_chunk(const Box& box, DiffTotals& totals) {
+    const Values g = engine_.stage(0, golden_, box);
+    const Values t = engine_.stage(1, test_, box);
+    const DiffState state = measure(g, t, box, totals);
+    if (!needs_look(g, t, box, state, totals)) return;
+    if (!g.is_on_gpu || !t.is_on_gpu) return look(g, t, box, state, totals);
+    // Of a large chunk on a GPU, only the pieces that matter are copied back.
+    for (const auto& [piece, own] : pieces_worst_first(box)) {
+      if (!needs_look(g, t, piece, own, totals)) continue;
+      look(engine_.stage(0, golden_, piece), engine_.stage(1, test_, piece), piece, own, totals);
+    }
   }
-  if (pass.whole_numbers.columns > 0 && state.max_abs > 0) {
-    totals.whole_numbers.add_chunk(golden, test, count, pass.whole_numbers);
+
+  void finish(DiffTotals& totals) {
+    totals.worst = worst_.take();
+    totals.worst_limit = pass_.worst;
+    for (Mismatch& mismatch : totals.worst) add_origin(pass_.origin, mismatch.index);
+    totals.first_mismatch = first_.index();
+    if (totals.first_mismatch) add_origin(pass_.origin, *totals.first_mismatch);
   }
-  return state;
-}
+
+ private:
+  static void add_origin(const Shape& origin, Shape& index) {
+    for (std::size_t axis = 0; axis < origin.size(); ++axis) index[axis] += origin[axis];
+  }
+
+  DiffState measure(const Values& golden, const Values& test, const Box& box, DiffTotals& totals) {
+    Backend& backend = engine_.backend();
+    const std::int64_t count = box.count();
+    RowSummary summary;
+    RowErrorRequest request = {.summary = &summary};
+    if (pass_.rows) request.params = layout_.with_rows_of(box, pass_.rows->params);
+    // Only the first run of the kernel, should there be two, is asked for the rows.
+    const RowErrorRequest* rows = pass_.rows ? &request : nullptr;
+    const DiffState state = totals.add_chunk(count, pass_.params, [&](const DiffParams& params) {
+      return backend.diff(golden, test, count, params, std::exchange(rows, nullptr));
+    });
+    if (!pass_.rows) return state;
+    totals.rows.add_rows(summary);
+    request.params.width = pass_.rows->columns;
+    if (request.params.width > 0) {
+      totals.rows.add_columns(backend.column_errors(golden, test, count, request.params));
+    }
+    return state;
+  }
+
+  std::vector<std::pair<Box, DiffState>> pieces_worst_first(const Box& chunk) {
+    const Tensor part = cropped(golden_.tensor(), chunk);
+    const ChunkPlan plan = plan_chunks({&part}, engine_.chunk_bytes());
+    std::vector<std::pair<Box, DiffState>> pieces;
+    for (std::int64_t i = 0; i < plan.count(); ++i) {
+      Box box = plan.box(i);
+      add_origin(chunk.origin, box.origin);
+      pieces.emplace_back(
+          box, engine_.backend().diff(engine_.stage(0, golden_, box), engine_.stage(1, test_, box),
+                                      box.count(), pass_.params));
+    }
+    std::stable_sort(pieces.begin(), pieces.end(), [](const auto& left, const auto& right) {
+      return left.second.max_abs > right.second.max_abs;
+    });
+    return pieces;
+  }
+
+  [[nodiscard]] bool counts_whole_numbers(const DiffState& state, const DiffTotals& totals) const {
+    return pass_.rows && pass_.whole_numbers.columns > 0 && state.max_abs > 0 &&
+           !totals.whole_numbers.is_settled();
+  }
+
+  /// Whether the host has to see the values themselves.
+  bool needs_look(const Values& golden, const Values& test, const Box& box, const DiffState& state,
+                  const DiffTotals& totals) {
+    return counts_whole_numbers(state, totals) || worst_.may_lie_in(golden, test, box, state) ||
+           (pass_.rows && first_.may_lie_in(box, state));
+  }
+
+  void look(const Values& golden, const Values& test, const Box& box, const DiffState& state,
+            DiffTotals& totals) {
+    const Values g = engine_.backend().on_host(0, golden, box.count());
+    const Values t = engine_.backend().on_host(1, test, box.count());
+    if (counts_whole_numbers(state, totals)) {
+      totals.whole_numbers.add_chunk(g, t, box.count(), pass_.whole_numbers);
+    }
+    worst_.add_chunk(g, t, box, pass_.params, state);
+    if (pass_.rows) first_.add_chunk(g, t, box, pass_.params, state);
+  }
+
+  Engine& engine_;
+  TensorReader golden_;
+  TensorReader test_;
+  const DiffPass& pass_;
+  RowLayout layout_;
+  WorstElements worst_{pass_.worst};
+  FirstMismatch first_;
+};
 
 }  // namespace
 
@@ -112,36 +185,16 @@ void DiffTotals::merge(const DiffTotals& other) {
 
 DiffTotals compare_tensors(Engine& engine, const Tensor& golden, const Tensor& test,
                            const DiffPass& pass) {
-  const RowLayout layout(golden.shape);
-  const ChunkPlan plan = pass.rows ? layout.plan(golden, test, engine.chunk_bytes())
-                                   : plan_chunks({&golden, &test}, engine.chunk_bytes());
+  const std::int64_t chunk_bytes = engine.chunk_bytes_of({&golden, &test});
+  const ChunkPlan plan = pass.rows ? RowLayout(golden.shape).plan(golden, test, chunk_bytes)
+                                   : plan_chunks({&golden, &test}, chunk_bytes);
   const Range chunks = pass.portion.of(plan.count());
   if (chunks.size() == 0) return {};
-  const TensorReader golden_reader(golden);
-  const TensorReader test_reader(test);
-  WorstElements worst(pass.worst);
-  FirstMismatch first;
+  ChunkComparer comparer(engine, golden, test, pass);
   DiffTotals totals = engine.reduce(chunks, DiffTotals(), [&](std::int64_t chunk, DiffTotals& sum) {
-    const Box box = plan.box(chunk);
-    const std::int64_t count = box.count();
-    const Values g = engine.load(0, golden_reader, box);
-    const Values t = engine.load(1, test_reader, box);
-    const DiffState state =
-        pass.rows ? add_with_rows(engine.backend(), g, t, count, layout.width_in(box), pass, sum)
-                  : sum.add_chunk(count, pass.params, [&](const DiffParams& params) {
-                      return engine.backend().diff(g, t, count, params);
-                    });
-    worst.add_chunk(g, t, box, pass.params, state);
-    if (pass.rows) first.add_chunk(g, t, box, pass.params, state);
+    comparer.add_chunk(plan.box(chunk), sum);
   });
-  const auto add_origin = [&](Shape& index) {
-    for (std::size_t axis = 0; axis < pass.origin.size(); ++axis) index[axis] += pass.origin[axis];
-  };
-  totals.worst = worst.take();
-  totals.worst_limit = pass.worst;
-  for (Mismatch& mismatch : totals.worst) add_origin(mismatch.index);
-  totals.first_mismatch = first.index();
-  if (totals.first_mismatch) add_origin(*totals.first_mismatch);
+  comparer.finish(totals);
   return totals;
 }
 

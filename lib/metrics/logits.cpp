@@ -176,7 +176,10 @@ LogitTotals compare_logits(Engine& engine, const Tensor& golden, const Tensor& t
   const Shape all_rows = rows_shape(golden.shape);
   const LogitTotals empty =
       empty_logit_totals(std::max(pass.whole_rows, element_count(all_rows)), pass.worst);
-  const RowPlan plan({&golden, &test}, engine.chunk_bytes());
+  const bool host_reads = pass.are_probabilities || !pass.tokens.empty();
+  const RowPlan plan({&golden, &test},
+                     host_reads ? engine.chunk_bytes() : engine.chunk_bytes_of({&golden, &test}));
+  const auto load = host_reads ? &Engine::load : &Engine::stage;
   const TensorReader golden_reader(golden);
   const TensorReader test_reader(test);
   const auto add_chunk = [&](std::int64_t chunk, LogitTotals& totals) {
@@ -186,8 +189,8 @@ LogitTotals compare_logits(Engine& engine, const Tensor& golden, const Tensor& t
       scores[row].token = pass.tokens[ravel(rows.index_of(row), all_rows)];
     }
     const auto kernel = [&](const Box& box, RowBlock block) {
-      Values g = engine.load(0, golden_reader, box);
-      Values t = engine.load(1, test_reader, box);
+      Values g = (engine.*load)(0, golden_reader, box);
+      Values t = (engine.*load)(1, test_reader, box);
       std::array<std::vector<double>, 2> logs;
       if (pass.are_probabilities) {
         g = logarithms(g, box.count(), logs[0]);

@@ -62,12 +62,13 @@ BatchTotals sum_squared_errors(Engine& engine, const ImageBatch& batch, Portion 
   const Shape axes = axes_in_storage_order(batch.golden, 1);
   const TensorReader golden(permuted(batch.golden, axes));
   const TensorReader test(permuted(batch.test, axes));
-  const ChunkPlan plan = plan_chunks({&golden.tensor(), &test.tensor()}, engine.chunk_bytes());
+  const auto tensors = {&golden.tensor(), &test.tensor()};
+  const ChunkPlan plan = plan_chunks(tensors, engine.chunk_bytes_of(tensors));
 
   const auto add_chunk = [&](std::int64_t chunk, BatchTotals& totals) {
     const Box box = plan.box(chunk);
-    const Values g = engine.load(0, golden, box);
-    const Values t = engine.load(1, test, box);
+    const Values g = engine.stage(0, golden, box);
+    const Values t = engine.stage(1, test, box);
     const std::int64_t count = box.count() / box.extent[0];
     const auto kernel = [&](Range images, double factor) {
       const std::int64_t first = images.begin * count;

@@ -15,7 +15,7 @@ struct RowPass {
   /// `smallest` is the least magnitude that TEST can hold.
   RowPass(const GoldenScale& scale, const Shape& shape, double smallest);
 
-  /// All but the width, which may differ between chunks.
+  /// All but the width and the line, which may differ between chunks.
   RowErrorParams params;
   /// The extent of the last axis if it is short, else 0.
   std::int64_t columns = 0;

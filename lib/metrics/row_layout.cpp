@@ -34,8 +34,11 @@ ChunkPlan RowLayout::plan(const Tensor& golden, const Tensor& test,
   if (shape.empty() || golden.count() == 0) return {shape, shape};
   Shape least = shape;
   std::fill_n(least.begin(), axis_, 1);
-  least[axis_] = run_;
+  const int widest = std::max(size_of(golden.dtype), size_of(test.dtype));
+  const bool takes_lines = inner_ * extent_ * widest <= chunk_bytes;
+  least[axis_] = takes_lines ? extent_ : run_;
   Shape step = plan_chunks({&golden, &test}, chunk_bytes, least).step();
+  if (takes_lines) return {shape, step};
   if (has_several_before(shape, axis_)) {
     step[axis_] = run_;
   } else if (step[axis_] < shape[axis_]) {
@@ -44,8 +47,11 @@ ChunkPlan RowLayout::plan(const Tensor& golden, const Tensor& test,
   return {shape, step};
 }
 
-std::int64_t RowLayout::width_in(const Box& chunk) const {
-  return chunk.extent.empty() ? 1 : inner_ * std::min(run_, chunk.extent[axis_]);
+RowErrorParams RowLayout::with_rows_of(const Box& chunk, RowErrorParams params) const {
+  const std::int64_t positions = chunk.extent.empty() ? 1 : chunk.extent[axis_];
+  params.width = inner_ * std::min(run_, positions);
+  params.line = inner_ * positions;
+  return params;
 }
 
 }  // namespace tensoreval

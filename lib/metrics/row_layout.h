@@ -1,6 +1,7 @@
 // What `diff` takes as the rows of a tensor: usually a token, or a row of an output.
 #pragma once
 
+#include "kernels/common/row_error.h"
 #include "lib/engine/plan.h"
 
 namespace tensoreval {
@@ -13,13 +14,11 @@ class RowLayout {
 
   /// The elements of a row. The last run of an axis may have fewer.
   [[nodiscard]] std::int64_t width() const { return inner_ * run_; }
-  /// The elements after which the runs start afresh. Without runs, that is the width.
-  [[nodiscard]] std::int64_t line() const { return inner_ * extent_; }
   /// Chunks that hold whole rows, one after another.
   [[nodiscard]] ChunkPlan plan(const Tensor& golden, const Tensor& test,
                                std::int64_t chunk_bytes) const;
-  /// The width of the rows in one of those chunks, but perhaps for its last.
-  [[nodiscard]] std::int64_t width_in(const Box& chunk) const;
+  /// Sets how one of those chunks is cut into rows.
+  [[nodiscard]] RowErrorParams with_rows_of(const Box& chunk, RowErrorParams params) const;
 
  private:
   /// The first axis of a row, its positions, those that a row takes, and the elements at each.

@@ -32,7 +32,11 @@ Shape row_chunk_step(std::initializer_list<const Tensor*> tensors, std::int64_t 
   // Short rows take less memory than their states, so shrink the chunk to keep both in the cache.
   constexpr std::int64_t kStateBytes = 128;
   const std::int64_t row_bytes = std::min(least.back() * element_bytes, kStateBytes);
-  return plan_chunks(tensors, chunk_bytes / kStateBytes * row_bytes, least).step();
+  // That bounds the states of the largest chunks too.
+  constexpr std::int64_t kMostRows = 1 << 18;
+  const std::int64_t bytes =
+      std::min(chunk_bytes / kStateBytes * row_bytes, kMostRows * least.back() * element_bytes);
+  return plan_chunks(tensors, bytes, least).step();
 }
 
 SoftmaxState moved_to(SoftmaxState segment, std::int64_t column) {

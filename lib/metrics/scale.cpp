@@ -21,6 +21,27 @@ constexpr double kOutlier = 1000;
 /// A value that is repeated many times is a mask or a fill value from this many times on.
 constexpr double kFillAbove = 100;
 
+void append_reals(const Values& stored, std::int64_t count, std::vector<double>& values) {
+  values.resize(values.size() + count);
+  double* const out = values.data() + values.size() - count;
+  const double* const decoded = cpu::as_doubles(stored, count, out);
+  if (decoded != out) std::copy_n(decoded, count, out);
+}
+
+/// Appends the values of runs of `length` elements, by their flat indices in C order.
+void fetch(Engine& engine, const Tensor& tensor, const std::vector<std::int64_t>& starts,
+           std::int64_t length, std::vector<double>& values) {
+  if (engine.holds(tensor)) {
+    return append_reals(engine.fetch_runs(tensor, starts, length), std::ssize(starts) * length,
+                        values);
+  }
+  const TensorReader reader(tensor);
+  const ScratchBuffer stored(length * size_of(tensor.dtype));
+  for (const std::int64_t start : starts) {
+    append_reals(reader.read_flat(start, length, stored.data()), length, values);
+  }
+}
+
 /// From 0 to 1. Golden-ratio offsets keep a sample from aliasing with the period of rows or
 /// channels.
 double offset_of(std::int64_t index) {
@@ -39,12 +60,12 @@ std::vector<std::int64_t> spread(std::int64_t count, std::int64_t runs, std::int
 }
 
 /// Appends one part's share of the sample. Returns whether that is all of it, in C order.
-bool sample_values(const Tensor& part, std::int64_t total, const FetchRuns& fetch,
+bool sample_values(Engine& engine, const Tensor& part, std::int64_t total,
                    std::vector<double>& values) {
   const std::int64_t count = part.count();
   auto wanted = static_cast<std::int64_t>(Int128{kSampledValues} * count / total);
   if (2 * (wanted + 1) >= count) {
-    fetch(part, {0}, count, values);
+    fetch(engine, part, {0}, count, values);
     return true;
   }
   if (count < total) ++wanted;
@@ -52,7 +73,7 @@ bool sample_values(const Tensor& part, std::int64_t total, const FetchRuns& fetc
                                                      std::min<std::int64_t>(wanted, 64), 512);
   const std::int64_t length = (wanted + runs - 1) / runs;
   // In memory order, so that each run is a cheap read.
-  fetch(part.is_dense() ? part : permuted(part, axes_in_storage_order(part)),
+  fetch(engine, part.is_dense() ? part : permuted(part, axes_in_storage_order(part)),
         spread(count, runs, length), length, values);
   return false;
 }
@@ -174,8 +195,7 @@ class TypicalRow {
 };
 
 /// Reads a piece from each of up to 256 rows, spread over the part.
-void sample_rows(const Tensor& part, std::int64_t total, const FetchRuns& fetch,
-                 TypicalRow& typical) {
+void sample_rows(Engine& engine, const Tensor& part, std::int64_t total, TypicalRow& typical) {
   const std::int64_t width = RowLayout(part.shape).width();
   // Where a row is scattered over the file, each element costs a read.
   const bool is_scattered = part.shape.back() > 1 && std::abs(part.strides.back()) > 64;
@@ -188,30 +208,15 @@ void sample_rows(const Tensor& part, std::int64_t total, const FetchRuns& fetch,
     starts[i] =
         starts[i] * width + std::llround(offset_of(i) * static_cast<double>(width - length));
   }
-  std::vector<double> values;
-  fetch(part, starts, length, values);
+  thread_local std::vector<double> values;
+  values.clear();
+  fetch(engine, part, starts, length, values);
   typical.add(values, length, width);
 }
 
 }  // namespace
 
-void append_reals(const Values& stored, std::int64_t count, std::vector<double>& values) {
-  values.resize(values.size() + count);
-  double* const out = values.data() + values.size() - count;
-  const double* const decoded = cpu::as_doubles(stored, count, out);
-  if (decoded != out) std::copy_n(decoded, count, out);
-}
-
-void fetch_runs(const Tensor& tensor, const std::vector<std::int64_t>& starts, std::int64_t length,
-                std::vector<double>& values) {
-  const TensorReader reader(tensor);
-  const ScratchBuffer stored(length * size_of(tensor.dtype));
-  for (const std::int64_t start : starts) {
-    append_reals(reader.read_flat(start, length, stored.data()), length, values);
-  }
-}
-
-GoldenScale measure_scale(const std::vector<Tensor>& parts, const FetchRuns& fetch) {
+GoldenScale measure_scale(Engine& engine, const std::vector<Tensor>& parts) {
   std::int64_t total = 0;
   for (const Tensor& part : parts) total += part.count();
   // Kept between calls, since fresh pages would cost more than the sums.
@@ -221,7 +226,7 @@ GoldenScale measure_scale(const std::vector<Tensor>& parts, const FetchRuns& fet
   std::vector<std::optional<std::size_t>> places(parts.size());
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const std::size_t place = values.size();
-    if (parts[i].count() > 0 && sample_values(parts[i], total, fetch, values)) places[i] = place;
+    if (parts[i].count() > 0 && sample_values(engine, parts[i], total, values)) places[i] = place;
   }
 
   const Extremes extremes = find_extremes(values);
@@ -235,7 +240,7 @@ GoldenScale measure_scale(const std::vector<Tensor>& parts, const FetchRuns& fet
       const std::int64_t width = RowLayout(parts[i].shape).width();
       typical.add(std::span(values).subspan(*places[i], parts[i].count()), width, width);
     } else if (parts[i].count() > 0) {
-      sample_rows(parts[i], total, fetch, typical);
+      sample_rows(engine, parts[i], total, typical);
     }
   }
   return {usual.count == 0 ? 0 : static_cast<double>(std::sqrt(usual.sum / usual.count)),

@@ -1,10 +1,9 @@
 // GOLDEN's scale, estimated from a sample before the pass. Tolerances and row errors follow it.
 #pragma once
 
-#include <functional>
 #include <vector>
 
-#include "lib/tensor/tensor.h"
+#include "lib/engine/engine.h"
 
 namespace tensoreval {
 
@@ -20,17 +19,7 @@ struct GoldenScale {
   double mask_level = -HUGE_VAL;
 };
 
-void append_reals(const Values& stored, std::int64_t count, std::vector<double>& values);
-
-/// Appends the values of runs of `length` elements, by their flat indices in C order.
-using FetchRuns = std::function<void(const Tensor&, const std::vector<std::int64_t>& starts,
-                                     std::int64_t length, std::vector<double>& values)>;
-
-/// For a tensor that the host can read.
-void fetch_runs(const Tensor& tensor, const std::vector<std::int64_t>& starts, std::int64_t length,
-                std::vector<double>& values);
-
 /// Over all `parts`; exact where they are small, else from a fixed, evenly spread sample.
-GoldenScale measure_scale(const std::vector<Tensor>& parts, const FetchRuns& fetch = fetch_runs);
+GoldenScale measure_scale(Engine& engine, const std::vector<Tensor>& parts);
 
 }  // namespace tensoreval

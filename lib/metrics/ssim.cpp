@@ -33,15 +33,15 @@ ChunkPlan plan_windows(const ImageBatch& batch, std::int64_t chunk_bytes) {
 BatchTotals sum_ssim(Engine& engine, const ImageBatch& batch, double peak, Portion portion) {
   const TensorReader golden(batch.golden);
   const TensorReader test(batch.test);
-  const ChunkPlan plan = plan_windows(batch, engine.chunk_bytes());
+  const ChunkPlan plan = plan_windows(batch, engine.chunk_bytes_of({&batch.golden, &batch.test}));
 
   const auto add_chunk = [&](std::int64_t chunk, BatchTotals& totals) {
     Box box = plan.box(chunk);
     box.extent[2] += kSsimHalo;
     box.extent[3] += kSsimHalo;
     const SsimTile tile = {box.extent[2], box.extent[3], peak};
-    const Values g = engine.load(0, golden, box);
-    const Values t = engine.load(1, test, box);
+    const Values g = engine.stage(0, golden, box);
+    const Values t = engine.stage(1, test, box);
     totals.add_ssim(batch.first_image + box.origin[0], box.extent[1], tile,
                     engine.backend().ssim_sums(g, t, tile, box.extent[0] * box.extent[1]));
   };

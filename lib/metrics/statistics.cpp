@@ -74,7 +74,11 @@ void Moments::add_chunk(Backend& backend, const Values& values, std::int64_t cou
   nan_ += state.nan;
   inf_ += state.inf;
   zeros_ += state.zeros;
-  if (state.inf > 0) find_signs_of_infinities(values, count);
+  constexpr std::int64_t kPiece = 1 << 20;
+  for (std::int64_t first = 0; state.inf > 0 && first < count; first += kPiece) {
+    const std::int64_t length = std::min(kPiece, count - first);
+    find_signs_of_infinities(backend.on_host(0, values.from(first), length), length);
+  }
   if (finite == 0) return;
 
   // Without a pivot the sums go straight to the totals.
@@ -191,11 +195,11 @@ Moments ChannelMoments::total() const {
 Moments measure_moments(Engine& engine, const Tensor& tensor, const Portion& portion) {
   // Order does not matter, so read the values in memory order.
   const TensorReader reader(permuted(tensor, axes_in_storage_order(tensor)));
-  const ChunkPlan plan = plan_chunks({&reader.tensor()}, engine.chunk_bytes());
+  const ChunkPlan plan = plan_chunks({&reader.tensor()}, engine.chunk_bytes_of({&reader.tensor()}));
   return engine.reduce(
       portion.of(plan.count()), Moments(), [&](std::int64_t chunk, Moments& state) {
         const Box box = plan.box(chunk);
-        state.add_chunk(engine.backend(), engine.load(0, reader, box), box.count());
+        state.add_chunk(engine.backend(), engine.stage(0, reader, box), box.count());
       });
 }
 
@@ -207,7 +211,7 @@ ChannelMoments measure_channels(Engine& engine, const Tensor& pixels, const Port
   const ChannelMoments empty = {std::vector<Moments>(pixels.shape[0])};
   return engine.reduce(portion.of(plan.count()), empty, [&](auto chunk, ChannelMoments& state) {
     const Box box = plan.box(chunk);
-    const Values planes = engine.load(0, reader, box);
+    const Values planes = engine.stage(0, reader, box);
     const std::int64_t plane = box.extent[1] * box.extent[2];
     for (std::int64_t i = 0; i < box.extent[0]; ++i) {
       state.channels[box.origin[0] + i].add_chunk(engine.backend(), planes.from(i * plane), plane);

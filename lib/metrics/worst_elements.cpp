@@ -59,11 +59,16 @@ bool is_worse(const Mismatch& left, const Mismatch& right) {
   return std::is_eq(order) ? left.index < right.index : std::is_gt(order);
 }
 
+bool WorstElements::may_lie_in(const Values& golden, const Values& test, const Box& box,
+                               const DiffState& state) {
+  return limit_ > 0 && state.mismatches > 0 &&
+         could_beat(bar(), bound_of(state, golden, test), box, 0);
+}
+
 void WorstElements::add_chunk(const Values& golden, const Values& test, const Box& box,
                               const DiffParams& params, const DiffState& state) {
-  if (limit_ == 0 || state.mismatches == 0) return;
+  if (!may_lie_in(golden, test, box, state)) return;
   std::optional<Mismatch> to_beat = bar();
-  if (!could_beat(to_beat, bound_of(state, golden, test), box, 0)) return;
 
   // Bound each block with the fast kernel, and scan only the blocks that could hold a worse
   // element.
@@ -111,10 +116,15 @@ std::vector<Mismatch> WorstElements::take() {
   return std::move(heap_);
 }
 
+bool FirstMismatch::may_lie_in(const Box& box, const DiffState& state) {
+  if (state.mismatches == 0) return false;
+  const std::optional<Shape> known = index();
+  return !known || *known >= box.origin;
+}
+
 void FirstMismatch::add_chunk(const Values& golden, const Values& test, const Box& box,
                               const DiffParams& params, const DiffState& state) {
-  if (state.mismatches == 0) return;
-  if (const std::optional<Shape> known = index(); known && *known < box.origin) return;
+  if (!may_lie_in(box, state)) return;
   // Find the block with the fast kernel, and then the element.
   std::int64_t first = 0;
   for (const std::int64_t length : {256, 1}) {

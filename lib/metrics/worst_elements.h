@@ -19,6 +19,9 @@ class WorstElements {
  public:
   explicit WorstElements(std::int64_t limit) : limit_(limit) {}
 
+  /// Whether a chunk for which the kernel gave this state may hold one of them. Its values are not
+  /// read.
+  bool may_lie_in(const Values& golden, const Values& test, const Box& box, const DiffState& state);
   /// Takes a chunk in host memory, with the state that the kernel gave for it.
   void add_chunk(const Values& golden, const Values& test, const Box& box, const DiffParams& params,
                  const DiffState& state);
@@ -39,7 +42,8 @@ class WorstElements {
 /// The mismatch with the lowest index in one pass. Its threads share it.
 class FirstMismatch {
  public:
-  /// As WorstElements::add_chunk().
+  /// As in WorstElements.
+  bool may_lie_in(const Box& box, const DiffState& state);
   void add_chunk(const Values& golden, const Values& test, const Box& box, const DiffParams& params,
                  const DiffState& state);
   [[nodiscard]] std::optional<Shape> index();

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -24,6 +25,11 @@ class Reader {
   virtual void read(std::int64_t offset, std::span<std::byte> out) const = 0;
 };
 
+struct GpuAddress {
+  int ordinal = 0;
+  const std::byte* bytes = nullptr;
+};
+
 /// A closed source costs next to nothing, so a set may hold a million.
 class Source {
  public:
@@ -33,6 +39,10 @@ class Source {
   virtual ~Source() = default;
 
   [[nodiscard]] virtual std::int64_t size() const = 0;
+
+  /// Set if the bytes lie on a GPU, whose kernels can read them in place. A reader copies them
+  /// back.
+  [[nodiscard]] virtual std::optional<GpuAddress> on_gpu() const { return std::nullopt; }
 
   /// Callers share one reader, which closes when the last of them drops it. Keep it while the bytes
   /// may be needed again, since reopening may have to inflate or decode them again.

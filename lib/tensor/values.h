@@ -25,10 +25,12 @@ struct Values {
   const void* data = nullptr;
   DType dtype = DType::f32;
   Affine affine;
+  /// If set, only a GPU's kernels can read them.
+  bool is_on_gpu = false;
 
   /// The same run from element `index` on.
   [[nodiscard]] TENSOREVAL_HOST_DEVICE Values from(std::int64_t index) const {
-    return {static_cast<const char*>(data) + index * size_of(dtype), dtype, affine};
+    return {static_cast<const char*>(data) + index * size_of(dtype), dtype, affine, is_on_gpu};
   }
   /// Whether the dtype is an integer with no scale or zero point.
   [[nodiscard]] TENSOREVAL_HOST_DEVICE bool is_plain_integer() const {

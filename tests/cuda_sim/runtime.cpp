@@ -36,6 +36,7 @@ std::set<cudaStream_t> streams;
 std::set<void*> pinned_blocks;
 const char* const kFailureSetOutside = std::getenv("TENSOREVAL_SIMULATION_FAIL_AFTER");
 std::int64_t calls_to_failure = kFailureSetOutside != nullptr ? std::atoll(kFailureSetOutside) : -1;
+std::int64_t returned_bytes = 0;
 bool failure_struck = false;
 bool traps_host_access = false;
 
@@ -90,6 +91,11 @@ bool fail_after(std::int64_t calls) {
 std::int64_t live_resources() {
   const std::lock_guard lock(gpu_mutex);
   return device_allocations() + static_cast<std::int64_t>(streams.size() + pinned_blocks.size());
+}
+
+std::int64_t take_returned_bytes() {
+  const std::lock_guard lock(gpu_mutex);
+  return std::exchange(returned_bytes, 0);
 }
 
 HostAccessTrap::HostAccessTrap() {
@@ -239,6 +245,8 @@ cudaError_t cudaFreeHost(void* memory) {
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t stream) {
+  // kernels/cuda leaves the kind open only for copies to the host.
+  if (kind == cudaMemcpyDefault) kind = cudaMemcpyDeviceToHost;
   const auto is_valid = [=] {
     return is_on_device(to, bytes) == (kind != cudaMemcpyDeviceToHost) &&
            is_on_device(from, bytes) == (kind != cudaMemcpyHostToDevice);
@@ -248,6 +256,7 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaM
     stream_or_default(stream).work.emplace_back([=] {
       if (!is_valid()) return cudaErrorIllegalAddress;
       std::memcpy(to, from, bytes);
+      if (kind == cudaMemcpyDeviceToHost) returned_bytes += static_cast<std::int64_t>(bytes);
       return cudaSuccess;
     });
     return cudaSuccess;

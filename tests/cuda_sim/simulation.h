@@ -23,6 +23,9 @@ bool fail_after(std::int64_t calls);
 /// Streams and allocations that have not been released.
 std::int64_t live_resources();
 
+/// The bytes that have been copied to the host since the last call.
+std::int64_t take_returned_bytes();
+
 /// While one lives, host code that touches device memory crashes, as it would with a GPU. That is
 /// too slow to be the default.
 class HostAccessTrap {

@@ -155,7 +155,8 @@ void time_diff(Bench& bench, const DiffCase& work) {
   if (work.avoids_f64) queue.gpu.has_fast_f64 = false;
   auto* result = bench.states<DiffAndRows>(1);
   bench.time(work.name, rows.rows * rows.width * (size_of(work.golden) + size_of(work.test)), [&] {
-    cuda::launch_diff(queue, in[0], in[1], rows, params, {.width = work.width}, result);
+    cuda::launch_diff(queue, in[0], in[1], rows.rows * rows.width, params, {.width = work.width},
+                      result);
   });
 }
 

@@ -117,26 +117,7 @@ void describe_sides(const OperandPair& pair, DiffMeasure& measure) {
   measure.dtype_is_assumed = first.dtype_is_assumed || second.dtype_is_assumed;
 }
 
-}  // namespace
-
-void DiffMeasure::merge(const DiffMeasure& other) {
-  totals.merge(other.totals);
-  if (logits && other.logits) logits->merge(*other.logits);
-  if (baseline && other.baseline) baseline->totals.merge(other.baseline->totals);
-}
-
-bool DiffMeasure::has_choice_of_judge() const {
-  return yardstick && yardstick->allows_error() && !checks.gates_only &&
-         !checks.rule_sets_tolerance;
-}
-
-Judge DiffMeasure::judge() const {
-  if (!has_choice_of_judge()) return Judge::tolerance;
-  // In a trace, a baseline that is GOLDEN itself says nothing of how far a correct run may drift.
-  if (baseline && !(checks.is_trace && baseline->is_exact())) return Judge::baseline;
-  return checks.is_trace ? Judge::trace : Judge::tolerance;
-}
-
+/// Sets the measure's formulas and yardstick, and returns the pass that it is judged by.
 DiffPass plan_pass(const Operand& golden, const Operand& test, const GoldenScale& scale,
                    const DiffSettings& settings, DiffMeasure& measure) {
   const Tolerance tolerance =
@@ -172,6 +153,26 @@ DiffPass plan_pass(const Operand& golden, const Operand& test, const GoldenScale
   return pass;
 }
 
+}  // namespace
+
+void DiffMeasure::merge(const DiffMeasure& other) {
+  totals.merge(other.totals);
+  if (logits && other.logits) logits->merge(*other.logits);
+  if (baseline && other.baseline) baseline->totals.merge(other.baseline->totals);
+}
+
+bool DiffMeasure::has_choice_of_judge() const {
+  return yardstick && yardstick->allows_error() && !checks.gates_only &&
+         !checks.rule_sets_tolerance;
+}
+
+Judge DiffMeasure::judge() const {
+  if (!has_choice_of_judge()) return Judge::tolerance;
+  // In a trace, a baseline that is GOLDEN itself says nothing of how far a correct run may drift.
+  if (baseline && !(checks.is_trace && baseline->is_exact())) return Judge::baseline;
+  return checks.is_trace ? Judge::trace : Judge::tolerance;
+}
+
 DiffMeasure measure_pair(Engine& engine, const Join& join, const SideInputs& sides,
                          std::int64_t index, const DiffSettings& settings, Portion portion) {
   DiffMeasure measure = {.name = join.name(index),
@@ -205,7 +206,7 @@ DiffMeasure measure_pair(Engine& engine, const Join& join, const SideInputs& sid
     measure.baseline = {*sides.baseline_label};
   }
   DiffPass pass =
-      plan_pass(golden, *pair.test, measure_scale(region_views(golden)), settings, measure);
+      plan_pass(golden, *pair.test, measure_scale(engine, region_views(golden)), settings, measure);
   pass.portion = portion;
   if (measure.baseline && sides.earlier) {
     measure.baseline->earlier =

@@ -92,10 +92,6 @@ struct SideInputs {
   std::optional<Operand> tokens;
 };
 
-/// Sets the measure's formulas and yardstick, and returns the pass that it is judged by.
-DiffPass plan_pass(const Operand& golden, const Operand& test, const GoldenScale& scale,
-                   const DiffSettings& settings, DiffMeasure& measure);
-
 /// Measures a portion of one entry. Throws Error when the pair cannot be read.
 DiffMeasure measure_pair(Engine& engine, const Join& join, const SideInputs& sides,
                          std::int64_t index, const DiffSettings& settings, Portion portion);

@@ -1,5 +1,5 @@
 // All that the tensoreval program does with `diff`, `accuracy`, `psnr` and `stats`, for files and
-// for host memory. What the program answers with exit code 2 throws tensoreval::Error.
+// for memory. What the program answers with exit code 2 throws tensoreval::Error.
 #pragma once
 
 #include <string>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -7,14 +8,23 @@
 
 #include "tensoreval/view.h"
 
+/// A cudaStream_t is a pointer to this, so no CUDA header is needed here.
+struct CUstream_st;
+
 namespace tensoreval {
+
+struct GpuStream {
+  int ordinal = 0;
+  /// Null for the default stream.
+  CUstream_st* stream = nullptr;
+};
 
 struct NamedView {
   std::string name;
   View view;
 };
 
-/// Where tensors come from: what the program takes as an operand, or host memory.
+/// Where tensors come from: what the program takes as an operand, or memory.
 struct Input {
   // NOLINTBEGIN(google-explicit-constructor): a path or a view stands in for an Input.
   /// A file, FILE:NAME or a directory.
@@ -29,6 +39,8 @@ struct Input {
   std::variant<std::string, View, std::vector<NamedView>> source;
   /// What results and messages call it. Memory without a label is called by its role.
   std::string label;
+  /// Set it if views may lie on this GPU. They are measured there, after the stream's work.
+  std::optional<GpuStream> gpu;
 };
 
 }  // namespace tensoreval

@@ -1,6 +1,6 @@
 // Compares, ranks and scores tensors in memory or in files. Results are those of the tensoreval
-// program. Whatever cannot be evaluated throws tensoreval::Error. These calls give metrics alone,
-// and also serve GPU memory; tensoreval/evaluate.h gives all that the program does.
+// program. Whatever cannot be evaluated throws tensoreval::Error. These calls give metrics alone;
+// tensoreval/evaluate.h gives all that the program does.
 #pragma once
 
 #include <cstdint>
@@ -61,8 +61,8 @@ class TENSOREVAL_API Evaluator {
  public:
   /// For views of host memory. 0 threads are as many as there are cores. Never touches CUDA.
   static Evaluator on_cpu(int threads = 0);
-  /// For views of the current GPU's memory. Each call enqueues its kernels on the stream, behind
-  /// the work that is there, and waits for the stream before it returns.
+  /// For views of the current GPU's memory. Each call waits for the work that is on the stream,
+  /// and leaves none of its own under way.
   static Evaluator on_gpu(CUstream_st* stream = nullptr);
 
   Evaluator(Evaluator&& other) noexcept;

@@ -41,7 +41,8 @@ enum cudaError_t {
 enum cudaMemcpyKind {
   cudaMemcpyHostToDevice = 1,
   cudaMemcpyDeviceToHost = 2,
-  cudaMemcpyDeviceToDevice = 3
+  cudaMemcpyDeviceToDevice = 3,
+  cudaMemcpyDefault = 4
 };
 enum cudaMemoryType {
   cudaMemoryTypeUnregistered,
@@ -54,6 +55,7 @@ inline constexpr unsigned cudaStreamNonBlocking = 1;
 
 struct CUstream_st;
 using cudaStream_t = CUstream_st*;
+inline constexpr CUstream_st* cudaStreamPerThread = nullptr;
 struct CUevent_st;
 using cudaEvent_t = CUevent_st*;
 

@@ -47,8 +47,9 @@ TEST_CASE("the tolerance follows the types, the options and GOLDEN's scale") {
 }
 
 TEST_CASE("the RMS leaves out masks and values that are not finite") {
-  const auto rms = [](const std::vector<double>& values) {
-    return measure_scale({make_tensor(DType::f64, {std::ssize(values)}, values)}).rms;
+  Engine engine;
+  const auto rms = [&](const std::vector<double>& values) {
+    return measure_scale(engine, {make_tensor(DType::f64, {std::ssize(values)}, values)}).rms;
   };
   CHECK(rms({3, -1e9, NAN, -3, HUGE_VAL, 3, -5001, 3, 3, 3}) == 3);
   CHECK(rms({-5000, 5000}) == 5000);
@@ -60,11 +61,12 @@ TEST_CASE("the RMS leaves out masks and values that are not finite") {
 TEST_CASE("the sample of a large tensor is spread evenly, and not in step with its rows") {
   constexpr std::int64_t kCount = 1 << 20;
   const std::vector<double> ramp = counting_values(kCount);
-  CHECK(measure_scale({make_tensor(DType::f32, {kCount}, ramp)}).rms ==
+  Engine engine;
+  CHECK(measure_scale(engine, {make_tensor(DType::f32, {kCount}, ramp)}).rms ==
         Approx(kCount / std::sqrt(3)).epsilon(0.01));
   std::vector<double> striped(kCount);
   for (std::int64_t i = 0; i < kCount; ++i) striped[i] = i % 16384 < 8192 ? 0 : 2;
-  CHECK(measure_scale({make_tensor(DType::f32, {kCount}, striped)}).rms ==
+  CHECK(measure_scale(engine, {make_tensor(DType::f32, {kCount}, striped)}).rms ==
         Approx(std::sqrt(2)).epsilon(0.03));
 }
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <random>
 
-#include "lib/tensor/encode.h"
+#include "kernels/cpu/kernels.h"
 #include "tests/support/catch.h"
 #include "tests/support/tensors.h"
 #include "tests/unit/cuda/gpu.h"
@@ -14,7 +14,8 @@ namespace diff_screen {
 /// Three lines, each of two whole rows and a short one.
 constexpr RowBlock kLines = {3, 700};
 constexpr std::int64_t kCount = kLines.rows * kLines.width;
-constexpr RowErrorParams kRows = {.width = 264, .unit = 0.5, .mask_level = -1e4, .typical = 3};
+constexpr RowErrorParams kRows = {
+    .width = 264, .line = kLines.width, .unit = 0.5, .mask_level = -1e4, .typical = 3};
 
 struct Stored {
   DType dtype;
@@ -70,7 +71,7 @@ void require_definition(const Stored& golden, const Stored& test, double atol, d
     cuda::Queue queue = gpu.queue();
     queue.gpu.has_fast_f64 = has_fast_f64;
     const DiffAndRows found = gpu.states<DiffAndRows>(1, [&](DiffAndRows* result) {
-      cuda::launch_diff(queue, g, t, kLines, params, kRows, result);
+      cuda::launch_diff(queue, g, t, kCount, params, kRows, result);
     })[0];
     REQUIRE(counts(found) == counts(expected));
     REQUIRE(exact_part(found) == exact_part(expected));
@@ -197,6 +198,18 @@ TEST_CASE("on the GPU, masks stay out of the rows' errors, and blank rows are co
     }
     require_definition({dtype, golden}, {dtype, test}, 1, 0);
   }
+}
+
+TEST_CASE("the CPU cuts lines into the same rows") {
+  const Stored golden(DType::f32, normal_values(kCount, 9));
+  const Stored test(DType::f32, normal_values(kCount, 10));
+  double unused = 0;
+  const RowSummary expected = by_definition(golden, test, {}, unused).rows;
+  RowSummary found;
+  const RowErrorRequest request = {kRows, &found};
+  cpu::diff(golden.values(), test.values(), kCount, {}, &request);
+  CHECK(found.rows == 9);
+  CHECK(found.squares == Approx(expected.squares).epsilon(1e-6));
 }
 
 }  // namespace diff_screen

@@ -154,7 +154,7 @@ TEST_CASE("diff on the GPU has the definition's counts and maxima at any alignme
       add_element(expected, params, in.golden.host, in.test.host, i);
     }
     const auto launch = [&](DiffAndRows* result) {
-      cuda::launch_diff(in.gpu.queue(), in.golden.device, in.test.device, block, params,
+      cuda::launch_diff(in.gpu.queue(), in.golden.device, in.test.device, count, params,
                         {.width = block.width}, result);
     };
     require_agreement<DiffState>({in.gpu.states<DiffAndRows>(1, launch)[0].state}, {expected});
@@ -267,8 +267,8 @@ TEST_CASE("a kernel on the GPU gives the same bits every time") {
             .states<DiffAndRows>(1,
                                  [&](DiffAndRows* out) {
                                    cuda::launch_diff(in.gpu.queue(), in.golden.device,
-                                                     in.test.device, {1, kCount}, {},
-                                                     {.width = 1024}, out);
+                                                     in.test.device, kCount, {}, {.width = 1024},
+                                                     out);
                                  })[0]
             .state;
     return std::vector{state.sum_abs, state.sum_dd, state.sum_gg, state.sum_tt, state.sum_gt};

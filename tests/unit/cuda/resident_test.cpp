@@ -133,6 +133,51 @@ TEST_CASE("on the GPU, vectors and very long rows are cut into the host's runs")
   }
 }
 
+TEST_CASE("a failure on the GPU has its worst elements, its first mismatch and its cause") {
+  // Three pieces of 4 MiB.
+  constexpr std::int64_t kRows = 1100;
+  const std::vector<double> golden = normal_values(kRows * 1000, 1);
+  std::vector<double> test = golden;
+  test[700'001] += 1;
+  test[1'099'999] += 3;
+  test[600'000] += 2;
+  TwinEvaluators in;
+  const TwinView g = in.place({nullptr, DType::f64, {kRows, 1000}}, golden);
+  const TwinView t = in.place({nullptr, DType::f64, {kRows, 1000}}, test);
+  for (const View& reference : {g.device, g.host}) {
+    const Result result =
+        diff(in.on_device(reference), in.on_device(t.device), {{"worst", 2}, {"no-explain"}});
+    const Item& item = result.items.at(0);
+    CHECK(result.device == "cuda:0");
+    CHECK(item.metrics.count(Metric::mismatches) == 3);
+    CHECK(item.first_mismatch == Shape{600, 0});
+    REQUIRE(item.worst.size() == 2);
+    CHECK(item.worst[0].index == Shape{1099, 999});
+    CHECK(item.worst[1].index == Shape{600, 0});
+  }
+
+  const TwinView plain = in.place({nullptr, DType::f32, {40, 40}}, normal_values(1600, 2));
+  View transposed = plain.device;
+  transposed.strides = {1, 40};
+  const Result result = diff(in.on_device(plain.device), in.on_device(transposed));
+  CHECK(name_of(result.items.at(0).findings.at(0).kind) == "permuted");
+}
+
+TEST_CASE("stats and losses take views of GPU memory") {
+  TwinEvaluators in;
+  const TwinView values =
+      in.place({nullptr, DType::f32, {2, 3}, {1, 2}}, {1, 2, -HUGE_VAL, 4, 0, 3});
+  const Metrics found = stats(in.on_device(values.device)).items.at(0).metrics;
+  CHECK((found.real(Metric::mean) == 2 && found.count(Metric::inf) == 1));
+
+  const TwinView labels = in.place({nullptr, DType::i64, {2}}, {2, 1});
+  const Metrics scores =
+      accuracy(in.on_device(values.device), in.on_device(labels.device), {{"loss"}}).metrics;
+  CHECK(scores.real(Metric::accuracy) == 50);
+  CHECK(scores.real(Metric::cross_entropy_sum) ==
+        Approx(std::log(std::exp(1) + 1) + std::log(std::exp(-2) + 1 + std::exp(-1))));
+}
+
 TEST_CASE("on the GPU, squares that overflow are summed again, scaled") {
   TwinEvaluators in;
   const TwinView g = in.place({nullptr, DType::f64, {2, 1, 1, 2}}, {1, 2, 3e200, 4e200});

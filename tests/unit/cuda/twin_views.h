@@ -4,6 +4,7 @@
 #include <deque>
 #include <string>
 
+#include "tensoreval/evaluate.h"
 #include "tensoreval/tensoreval.h"
 #include "tests/support/tensors.h"
 #include "tests/unit/cuda/gpu.h"
@@ -27,6 +28,11 @@ class TwinEvaluators {
     twin.host.data = bytes.data() + offset;
     twin.device.data = static_cast<const char*>(gpu.upload(bytes)) + offset;
     return twin;
+  }
+
+  [[nodiscard]] Input on_device(Input input) const {
+    input.gpu = {0, gpu.queue().stream};
+    return input;
   }
 
   Gpu gpu;

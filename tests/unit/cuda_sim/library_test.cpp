@@ -27,6 +27,22 @@ TEST_CASE("the library waits for the caller's stream, and reads no GPU memory on
   CHECK_NOTHROW(evaluate_all(in.on_gpu, scores.device, labels.device));
 }
 
+TEST_CASE("a pass on the GPU copies back only a sample, and no stray read reaches its memory") {
+  TwinEvaluators in;
+  const Shape shape = {4, 1, 512, 1024};
+  const std::vector<double> values = normal_values(element_count(shape), 1, 20, 100);
+  const Input golden = in.on_device(in.place({nullptr, DType::f32, shape}, values).device);
+  const Input test = in.on_device(in.place({nullptr, DType::bf16, shape}, values).device);
+  const cuda_sim::HostAccessTrap trap;
+  cuda_sim::take_returned_bytes();
+  CHECK(diff(golden, test).pass);
+  CHECK(cuda_sim::take_returned_bytes() < 1 << 20);
+  CHECK(stats(golden, {{"max", "nan=0"}}).pass);
+  CHECK(cuda_sim::take_returned_bytes() < 1 << 19);
+  CHECK(psnr(golden, test, {{"peak", 255}, {"threshold", 40}, {"no-explain"}}).pass);
+  CHECK(cuda_sim::take_returned_bytes() < 1 << 10);
+}
+
 TEST_CASE("a CUDA error at any call is an Error from the library, and leaks nothing") {
   TwinEvaluators in;
   const TwinView scores = in.place({nullptr, DType::f32, {12, 12}, {1, 12}}, counting_values(144));
