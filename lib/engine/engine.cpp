@@ -79,6 +79,7 @@ Backend& Engine::backend() {
 }
 
 Values Engine::load(int slot, const TensorReader& reader, const Box& box) {
+  if (is_cancelled_.load(std::memory_order_relaxed)) fail("the run was cancelled");
   const std::int64_t bytes = box.count() * size_of(reader.tensor().dtype);
   const Values values = reader.read(box, backend().buffer(slot, bytes));
   progress_.done.fetch_add(bytes, std::memory_order_relaxed);

@@ -55,6 +55,8 @@ class Engine {
   /// How much of one operand a chunk should hold on this device.
   [[nodiscard]] std::int64_t chunk_bytes() const;
   Progress& progress() { return progress_; }
+  /// Makes every later load() throw Error. Safe from any thread.
+  void cancel() { is_cancelled_ = true; }
 
   /// Calls work(i) for each i in [0, count), on all threads. Loops may nest: threads that run out
   /// of tensors help with the chunks of those that remain. If calls throw, the lowest i's
@@ -95,6 +97,7 @@ class Engine {
   std::optional<int> gpu_;
   std::string gpu_name_;
   Progress progress_;
+  std::atomic<bool> is_cancelled_ = false;
   std::vector<std::unique_ptr<Backend>> backends_;
   std::unique_ptr<ThreadPool> pool_;
 };
