@@ -17,9 +17,12 @@ class PairDriver : public Driver<Measure> {
   Outline open_joined(const Run& run, const std::vector<std::string>& roles,
                       typename RuleBook<Settings>::Declare declare_rule,
                       LineTensors lines = LineTensors::never) {
-    rules_.emplace(base_, this->read_rules(run.files), declare_rule);
-    join_.emplace(run.files, this->open_inputs(run.files, roles, base_.readings, selection_.skip),
-                  selection_, base_.readings, lines);
+    std::vector<Rule> rules = this->read_rules(run.files);
+    std::vector<OpenedInput> inputs =
+        this->open_inputs(run.files, roles, base_.readings, selection_.skip);
+    adapt_settings(inputs[0].contents, inputs[1].contents);
+    rules_.emplace(base_, std::move(rules), declare_rule);
+    join_.emplace(run.files, std::move(inputs), selection_, base_.readings, lines);
     for (std::int64_t task = 0; task < join_->size(); ++task) {
       settings_.push_back(&rules_->of(join_->name(task)));
     }
@@ -28,6 +31,9 @@ class PairDriver : public Driver<Measure> {
     rules_->list_unused(outline.skipped);
     return outline;
   }
+
+  /// May change `base_` and `selection_`, before rules are applied and names are joined.
+  virtual void adapt_settings(const Contents& /*golden*/, const Contents& /*test*/) {}
 
   [[nodiscard]] std::vector<const Tensor*> tensors_of(std::int64_t task) const final {
     return join_->stored(task);

@@ -50,6 +50,7 @@ OpenedInput open_input(InputFiles& files, const std::string& role, const Input& 
   } else {
     opened.contents =
         contents_of_views(std::get<std::vector<NamedView>>(input.source), true, input.label);
+    opened.contents.is_capture = input.is_capture;
   }
   if (opened.contents.tensors.empty()) {
     const std::vector<std::string>& skipped = opened.contents.skipped;

@@ -30,6 +30,7 @@ bool is_sorted_by_type_and_name(const std::vector<StoredTensor>& tensors) {
 
 bool keeps_run_order(const Contents& contents) {
   const std::vector<StoredTensor>& tensors = contents.tensors;
+  if (contents.is_capture) return true;
   if (contents.format == "directory") return false;
   if (contents.format != "safetensors" && tensors.size() <= kSortedByChance) return true;
   // The shards of a checkpoint are each sorted by themselves.

@@ -134,6 +134,8 @@ struct Contents {
   /// The other files that were read for it: shards, or external data.
   std::vector<std::string> parts;
   bool is_checkpoint_folder = false;
+  /// Whether it says that it is a model's outputs in the order of execution.
+  bool is_capture = false;
   std::vector<Neighbour> neighbours;
 
   /// Takes over the tensors of another file, and what it skipped.

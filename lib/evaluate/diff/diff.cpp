@@ -1,4 +1,6 @@
 // `diff`: are these tensors the same, how far apart are they, and why?
+#include <map>
+#include <mutex>
 #include <set>
 
 #include "lib/base/fail.h"
@@ -22,8 +24,9 @@ class Diff final : public PairDriver<DiffMeasure, DiffSettings> {
     declare_optional_input(table, "baseline", "FILE",
                            "Pass what is no worse than this: a plain implementation's output, or "
                            "an earlier diff's JSON");
-    table.flag("trace", "Judge the layers of one run, each by the error that it adds",
-               base_.checks.is_trace);
+    table.value("trace", "", "Judge the layers of one run, each by the error that it adds",
+                asked_for_trace_,
+                [](std::string_view text) { return parse_either(text, "true", "false"); });
     declare_diff_settings(table, base_);
     table.group("Sequences");
     declare_optional_input(table, "mask", "FILE",
@@ -42,13 +45,17 @@ class Diff final : public PairDriver<DiffMeasure, DiffSettings> {
     open_side_inputs(run.files, skipped);
     std::vector<std::string> roles = {"golden", "test"};
     if (sides_.baseline_label && !sides_.earlier) roles.emplace_back("baseline");
-    selection_.follows_run = base_.checks.is_trace;
     Outline outline =
         open_joined(run, roles, declare_diff_rule,
                     has_line_tensors_ ? LineTensors::always : LineTensors::unless_one_column);
     outline.skipped.insert(outline.skipped.end(), skipped.begin(), skipped.end());
     require_usable_settings();
     return outline;
+  }
+
+  void adapt_settings(const Contents& golden, const Contents& test) override {
+    const bool is_implied = golden.is_capture && test.is_set && !base_.checks.gates_only;
+    selection_.follows_run = base_.checks.is_trace = asked_for_trace_.value_or(is_implied);
   }
 
   void open_side_inputs(InputFiles& files, std::vector<std::string>& skipped) {
@@ -97,7 +104,6 @@ class Diff final : public PairDriver<DiffMeasure, DiffSettings> {
   void prepare(std::int64_t tasks, Result& result) override {
     result.items.resize(tasks);
     steps_.resize(tasks);
-    if (base_.checks.is_trace) held_.resize(tasks);
   }
 
   [[nodiscard]] DiffMeasure measure(const Run& run, std::int64_t task,
@@ -113,8 +119,9 @@ class Diff final : public PairDriver<DiffMeasure, DiffSettings> {
     }
     Item& item = result.items[task] = judge_pair(measure, gates());
     steps_[task] = trace_step(measure, gates(), item);
-    if (!base_.checks.is_trace) return second_look(run, task, std::move(measure), item);
-    held_[task] = std::move(measure);
+    if (!measure.checks.is_trace) return second_look(run, task, std::move(measure), item);
+    const std::lock_guard lock(held_mutex_);
+    held_.emplace(task, std::move(measure));
     return nullptr;
   }
 
@@ -127,9 +134,9 @@ class Diff final : public PairDriver<DiffMeasure, DiffSettings> {
 
   std::vector<SecondLook> conclude(const Run& run, Result& result) override {
     std::vector<SecondLook> looks;
-    if (base_.checks.is_trace) apply_trace(judge_trace(result.items, steps_), result);
-    for (std::int64_t task = 0; task < std::ssize(held_); ++task) {
-      SecondLook look = second_look(run, task, std::move(held_[task]), result.items[task]);
+    if (!held_.empty()) apply_trace(judge_trace(result.items, steps_), result);
+    for (auto& [task, measure] : held_) {
+      SecondLook look = second_look(run, task, std::move(measure), result.items[task]);
       if (look) looks.push_back(std::move(look));
     }
     if (const Input* const mask = input("mask")) require_fitting_mask(result, mask->label);
@@ -144,7 +151,9 @@ class Diff final : public PairDriver<DiffMeasure, DiffSettings> {
   /// One for each task.
   std::vector<TraceStep> steps_;
   /// A trace has no verdict on any tensor, and so no second look, until all have been measured.
-  std::vector<DiffMeasure> held_;
+  std::map<std::int64_t, DiffMeasure> held_;
+  std::mutex held_mutex_;
+  std::optional<bool> asked_for_trace_;
   bool has_line_tensors_ = false;
 };
 

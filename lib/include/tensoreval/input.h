@@ -29,6 +29,8 @@ struct Input {
   std::variant<std::string, View, std::vector<NamedView>> source;
   /// What results and messages call it. Memory without a label is called by its role.
   std::string label;
+  /// For a set in memory: it is a model's outputs in the order of execution, and so a trace.
+  bool is_capture = false;
 };
 
 }  // namespace tensoreval

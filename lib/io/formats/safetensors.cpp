@@ -52,7 +52,7 @@ class SafetensorsHeader final : public JsonVisitor {
     if (keys.empty()) {
       if (value.kind != Kind::object) fail("{}: the safetensors header is not an object", path_);
     } else if (keys[0] == "__metadata__") {
-      return;
+      if (keys.size() == 2 && keys[1] == "tensoreval") is_capture_ = value.text == "capture";
     } else if (keys.size() == 1) {
       check_tensor_count(path_, std::ssize(entries_) + 1);
       check_name_size(path_, keys[0].size());
@@ -67,6 +67,8 @@ class SafetensorsHeader final : public JsonVisitor {
       visit_offsets(keys.size(), value);
     }
   }
+
+  [[nodiscard]] bool is_capture() const { return is_capture_; }
 
   std::vector<SafetensorsEntry> in_data_order() {
     const auto before = [](const auto& a, const auto& b) { return a.offsets < b.offsets; };
@@ -104,20 +106,19 @@ class SafetensorsHeader final : public JsonVisitor {
 
   std::string_view path_;
   std::vector<SafetensorsEntry> entries_;
+  bool is_capture_ = false;
 };
 
-/// Also returns where the data starts.
-std::pair<std::vector<SafetensorsEntry>, std::int64_t> read_safetensors_header(
-    const InputFile& file) {
+/// Returns where the data starts.
+std::int64_t read_safetensors_header(const InputFile& file, SafetensorsHeader& header) {
   Cursor cursor(file);
   const auto length = cursor.number<std::uint64_t>();
   if (!cursor.peek(1).starts_with('{')) {
     fail("{}: this is not a safetensors file: no JSON header follows its first 8 bytes", file.path);
   }
   check_header_size(file.path, length);
-  SafetensorsHeader header(file.path);
   walk_json(file.path, cursor.take(length), header);
-  return {header.in_data_order(), cursor.position()};
+  return cursor.position();
 }
 
 /// Checks that the entry is whole and starts at `next`, within `data_size` bytes.
@@ -166,10 +167,13 @@ bool recognises_safetensors(std::string_view head, std::int64_t size) {
 }
 
 Contents read_safetensors(const InputFile& file, const FormatOptions& /*options*/) {
-  auto [entries, data_start] = read_safetensors_header(file);
+  SafetensorsHeader header(file.path);
+  const std::int64_t data_start = read_safetensors_header(file, header);
+  std::vector<SafetensorsEntry> entries = header.in_data_order();
   const std::int64_t data_size = file.source->size() - data_start;
   Contents contents;
   contents.is_set = true;
+  contents.is_capture = header.is_capture();
   contents.tensors.reserve(entries.size());
   std::int64_t next = 0;
   for (SafetensorsEntry& entry : entries) {
