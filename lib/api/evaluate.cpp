@@ -15,10 +15,12 @@ Result api::evaluate_on(Engine* engine, const Request& request) {
   EngineOptions engine_options;
   bool wants_pictures = false;
   OptionTable table;
+  table.defer_rare();
   evaluation->declare(table);
   evaluation->declare_gates(table);
   declare_engine_options(table, engine_options);
   table.flag("pictures", "", wants_pictures);
+  table.complete_for(request.options);
   table.apply(request.options);
   for (const auto& [role, input] : request.inputs) evaluation->set_input(role, input);
   evaluation->set_rules(request.rules);

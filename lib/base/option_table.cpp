@@ -41,6 +41,19 @@ OptionSpec& OptionTable::list(std::string name, std::string value_name, std::str
                 [&target](std::string_view text) { target.emplace_back(text); });
 }
 
+void OptionTable::rare(std::function<void()> declare) {
+  if (!defers_rare_) return declare();
+  deferred_.push_back(std::move(declare));
+}
+
+void OptionTable::complete_for(const Options& arguments) {
+  const auto is_known = [this](const Option& option) { return find(option.name) != nullptr; };
+  // A deferred declaration may defer more.
+  while (!deferred_.empty() && !std::all_of(arguments.begin(), arguments.end(), is_known)) {
+    for (const auto& declare : std::exchange(deferred_, {})) declare();
+  }
+}
+
 const OptionSpec* OptionTable::find(std::string_view name) const {
   const auto found = std::find_if(options_.begin(), options_.end(),
                                   [&](const OptionSpec& option) { return option.name == name; });

@@ -60,6 +60,13 @@ class OptionTable {
   OptionSpec& list(std::string name, std::string value_name, std::string help,
                    std::vector<std::string>& target);
 
+  /// Calls `declare`, which adds many options that few runs use, unless defer_rare() came first.
+  void rare(std::function<void()> declare);
+  /// For a table that serves one short run, where declaring every option would take most of it.
+  void defer_rare() { defers_rare_ = true; }
+  /// Adds the deferred options, if the table lacks one of these.
+  void complete_for(const Options& arguments);
+
   [[nodiscard]] const std::vector<OptionSpec>& options() const { return options_; }
   [[nodiscard]] const OptionSpec* find(std::string_view name) const;
   /// The option must exist.
@@ -72,6 +79,8 @@ class OptionTable {
  private:
   std::vector<OptionSpec> options_;
   std::string group_ = "Options";
+  bool defers_rare_ = false;
+  std::vector<std::function<void()>> deferred_;
 };
 
 /// The options as command-line arguments, such as {"--atol", "1"}.

@@ -139,8 +139,10 @@ const ReadingOptions& Readings::own(const std::string& role) const {
 void declare_reading_options(OptionTable& table, Readings& readings,
                              const std::vector<std::string>& roles) {
   table.group("Reading operands");
-  declare_for_role(table, readings.common, "");
-  for (const std::string& role : roles) declare_for_role(table, readings.by_role[role], role);
+  table.rare([&table, &readings, roles] {
+    declare_for_role(table, readings.common, "");
+    for (const std::string& role : roles) declare_for_role(table, readings.by_role[role], role);
+  });
 }
 
 void declare_region_options(OptionTable& table, std::vector<Region>& regions) {

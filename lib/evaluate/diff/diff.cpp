@@ -27,13 +27,13 @@ class Diff final : public PairDriver<DiffMeasure, DiffSettings> {
     table.value("trace", "", "Judge the layers of one run, each by the error that it adds",
                 asked_for_trace_,
                 [](std::string_view text) { return parse_either(text, "true", "false"); });
-    declare_diff_settings(table, base_);
+    table.rare([this, &table] { declare_diff_settings(table, base_); });
     table.group("Sequences");
     declare_optional_input(table, "mask", "FILE",
                            "0 or 1 over the leading axes; what is 0 is left out");
     declare_optional_input(table, "tokens", "FILE",
                            "For --logits: add the perplexities of predicting each next token");
-    declare_set_options(table, selection_, true);
+    table.rare([this, &table] { declare_set_options(table, selection_, true); });
     declare_rules(table, "Options for the tensors that match each [[rule]]");
     table.flag("line-tensors", "Read each line of text as a tensor, even in a single column",
                has_line_tensors_);
