@@ -57,6 +57,11 @@ bool is_out_of_order(const Tensor& tensor) {
 
 }  // namespace
 
+DType dtype_of_values(const Tensor& tensor) {
+  if (tensor.affine.is_identity()) return tensor.dtype;
+  return fits_f32(tensor.dtype) ? DType::f32 : DType::f64;
+}
+
 Shape Conversion::padded(Shape shape) const {
   for (std::size_t axis = 0; axis < border.size(); ++axis) shape[axis] += 2 * border[axis];
   return shape;

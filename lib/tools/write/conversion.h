@@ -5,6 +5,9 @@
 
 namespace tensoreval {
 
+/// The tensor's own type, or with a scale or a zero point the float type that holds its values.
+DType dtype_of_values(const Tensor& tensor);
+
 struct Conversion {
   DType dtype = DType::f32;
   /// The padding on each side, for each axis; empty for none.

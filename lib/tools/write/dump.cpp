@@ -72,8 +72,7 @@ class DumpPlanner {
   }
 
   [[nodiscard]] Conversion conversion_of(const Tensor& view, std::optional<Layout> layout) const {
-    DType dtype = view.dtype;
-    if (!view.affine.is_identity()) dtype = fits_f32(dtype) ? DType::f32 : DType::f64;
+    const DType dtype = dtype_of_values(view);
     Conversion conversion = {options_.to_dtype.value_or(dtype), {}, options_.pad_value};
     if (options_.pad > 0 && layout) {
       conversion.border.resize(view.shape.size());
