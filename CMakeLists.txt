@@ -28,6 +28,10 @@ else()
   add_subdirectory(apps/tensoreval EXCLUDE_FROM_ALL)
 endif()
 
+if(SKBUILD OR TENSOREVAL_TESTS)
+  add_subdirectory(apps/python)
+endif()
+
 if(TENSOREVAL_INSTALL)
   include(cmake/Install.cmake)
 endif()

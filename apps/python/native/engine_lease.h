@@ -1,0 +1,30 @@
+// An engine for one call. Starting one costs more than a small comparison, so the last is kept.
+#pragma once
+
+#include <memory>
+
+#include "lib/engine/engine.h"
+#include "tensoreval/options.h"
+
+namespace tensoreval::python {
+
+struct KeptEngine;
+
+class EngineLease {
+ public:
+  /// Heeds the options "threads" and "device". Throws Error.
+  explicit EngineLease(const Options& options);
+  ~EngineLease();
+  EngineLease(const EngineLease&) = delete;
+  EngineLease& operator=(const EngineLease&) = delete;
+
+  Engine& engine();
+  /// Stops the engine, which is then not kept.
+  void cancel();
+
+ private:
+  std::unique_ptr<KeptEngine> kept_;
+  bool is_cancelled_ = false;
+};
+
+}  // namespace tensoreval::python
