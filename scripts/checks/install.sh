@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs by each route into a temporary folder, and runs a diff with the installed program.
+# The pip routes also run assert_close and the pytest fixture.
 #
 # Usage: scripts/checks/install.sh [ROUTE...]
 #   Routes: install, tarball, deb, fetch, wheel, pip-git; all of them by default.
@@ -31,6 +32,28 @@ check_program() {
   "$program" diff golden.npy same.csv
   "$program" diff golden.npy other.csv || status=$?
   test "$status" = 1
+}
+
+# check_python PYTHON...: assert_close and the fixture must pass equal values, and fail others.
+check_python() {
+  cat >test_installed.py <<'EOF'
+import importlib.resources
+import pytest
+import tensoreval as te
+
+def test_assert_close():
+    te.assert_close([1.0, 2.0], [1.0, 2.0])
+    with pytest.raises(AssertionError, match="1 of 2 elements"):
+        te.assert_close([1.0, 3.0], [1.0, 2.0])
+    assert (importlib.resources.files(te) / "py.typed").is_file()
+
+def test_fixture(golden):
+    golden.check({"out": [1.0, 2.0]})
+EOF
+  rm -rf goldens
+  if "$@" -m pytest test_installed.py; then return 1; fi
+  "$@" -m pytest test_installed.py --update-goldens
+  "$@" -m pytest test_installed.py
 }
 
 check_prefix() {
@@ -111,11 +134,14 @@ route_wheel() {
   pip_in wheel-env wheel --no-deps --wheel-dir wheels ./source
   pip_in wheel-env install --no-index wheels/tensoreval-*-py3-none-*.whl
   check_prefix wheel-env
+  pip_in wheel-env install pytest
+  check_python wheel-env/bin/python
 }
 
 route_pip-git() {
-  pip_in git-env install "git+file://$work/source@$commit"
+  pip_in git-env install "git+file://$work/source@$commit" pytest
   check_prefix git-env
+  check_python git-env/bin/python
 }
 
 routes=("$@")
