@@ -5,7 +5,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/setup.sh git clang-format clang-tidy libclang-rt-dev shellcheck python3-venv
+scripts/setup.sh git clang-format clang-tidy libclang-rt-dev shellcheck
 # Links are left out, since their targets are listed.
 tracked() {
   git ls-files -z --cached --others --exclude-standard -- "$@" |
@@ -16,14 +16,12 @@ tracked '*.h' '*.cpp' '*.cu' '*.cuh' | xargs -0 clang-format --dry-run --Werror
 tracked '*.sh' .ci/run | xargs -0 shellcheck
 
 venv=build-lint/venv
-if [[ ! -x $venv/bin/mypy ]]; then
-  python3 -m venv "$venv"
-  "$venv/bin/pip" install --quiet --disable-pip-version-check -r scripts/lint-requirements.txt
-fi
+scripts/python-env.sh "$venv" scripts/lint-requirements.txt
 mapfile -d '' python_files < <(tracked '*.py' scripts/bench)
 "$venv/bin/ruff" check --quiet "${python_files[@]}"
 "$venv/bin/ruff" format --quiet --diff "${python_files[@]}"
-"$venv/bin/mypy" --no-error-summary "${python_files[@]}"
+mapfile -d '' typed_files < <(tracked '*.py' scripts/bench ':!tests/python')
+"$venv/bin/mypy" --no-error-summary "${typed_files[@]}"
 [[ ${1:-} != --no-tidy ]] || exit 0
 
 # CUDA is off so that the .cu files are listed only as the simulation's C++, which clang-tidy can

@@ -11,3 +11,4 @@ scripts/setup.sh
 cmake --preset release "$@"
 cmake --build --preset release --parallel "$(nproc)"
 ctest --preset release --parallel "$(nproc)"
+scripts/test-python.sh numpy
