@@ -13,10 +13,13 @@ import platform
 import re
 from pathlib import Path
 
+from . import in_python
 from .cases import CASES
 from .runner import Runner, Settings
 from .tables import all_tables
 from .workspace import ROOT, BenchError, Workspace, say
+
+ROWS = [*CASES, in_python.ROW]
 
 
 def usable_cores() -> int:
@@ -34,7 +37,7 @@ def parse_options() -> argparse.Namespace:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(CASES)} (default: all)")
+    add("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)} (default: all)")
     add("--scale", type=float, default=1, help="share of the full size to run (default: 1)")
     add("--repeats", type=int, default=7, help="runs of tensoreval and the floor (default: 7)")
     add("--peer-repeats", type=int, default=2, help="runs of each peer (default: 2)")
@@ -45,8 +48,8 @@ def parse_options() -> argparse.Namespace:
     add("--build", type=Path, default=ROOT / "build", help="CMake's folder (default: build)")
     add("--data", type=Path, help="folder of the generated files (default: BUILD/bench/data)")
     options = parser.parse_args()
-    if unknown := [row for row in options.rows if row not in CASES]:
-        parser.error(f"there is no row '{unknown[0]}'; the rows are {', '.join(CASES)}")
+    if unknown := [row for row in options.rows if row not in ROWS]:
+        parser.error(f"there is no row '{unknown[0]}'; the rows are {', '.join(ROWS)}")
     if min(options.scale, options.repeats, options.peer_repeats, options.threads) <= 0:
         parser.error("--scale, --repeats, --peer-repeats and --threads must be positive")
     return options
@@ -79,8 +82,13 @@ def run_rows(options: argparse.Namespace) -> int:
     )
     runner = Runner(space, settings)
     results, problems = [], []
-    for row in options.rows or CASES:
+    python_table = ""
+    for row in options.rows or (CASES if options.no_peers else ROWS):
         try:
+            if row == in_python.ROW:
+                say(f"timing {row}")
+                python_table = in_python.assert_close_table(runner)
+                continue
             case = CASES[row](space)
             say(f"timing {row}")
             results.append(runner.run(case))
@@ -92,7 +100,7 @@ def run_rows(options: argparse.Namespace) -> int:
         for rival in result.peers
         if rival.problem and rival.is_installed
     ]
-    print(f"{describe_machine(runner)}\n\n{all_tables(results)}")
+    print("\n\n".join(filter(None, [describe_machine(runner), all_tables(results), python_table])))
     for problem in problems:
         say(f"bench: {problem}")
     return 1 if problems else 0

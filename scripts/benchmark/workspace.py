@@ -43,7 +43,7 @@ class Workspace:
         say(f"building in {self.build}")
         if not (self.build / "CMakeCache.txt").exists():
             run_step("cmake", "-S", ROOT, "-B", self.build, "-DCMAKE_BUILD_TYPE=Release")
-        targets = ("tensoreval_cli", "bench_measure", "bench_read_floor")
+        targets = ("tensoreval_cli", "tensoreval_python", "bench_measure", "bench_read_floor")
         run_step("cmake", "--build", self.build, "-j", os.cpu_count() or 1, "--target", *targets)
         self.data.mkdir(parents=True, exist_ok=True)
 
