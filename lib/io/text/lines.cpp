@@ -1,8 +1,8 @@
 #include "lib/io/text/lines.h"
 
-#include <iconv.h>
-
 #include <algorithm>
+#include <bit>
+#include <locale>
 
 #include "lib/base/fail.h"
 #include "lib/base/limits.h"
@@ -14,39 +14,44 @@ namespace {
 constexpr std::int64_t kTextBlockBytes = std::int64_t{1} << 17;
 constexpr std::string_view kByteOrderMark = "\uFEFF";
 
-/// iconv's name for UTF-16, which starts with its mark or with half-empty ASCII. Else null.
-const char* utf16_encoding(std::string_view head) {
+/// The byte order of UTF-16, which starts with its mark or with half-empty ASCII. Else empty.
+std::optional<std::endian> utf16_order(std::string_view head) {
   if (head.starts_with("\xFF\xFE") || (head.find('\0') == 1 && head.find('\0', 2) == 3)) {
-    return "UTF-16LE";
+    return std::endian::little;
   }
   const bool is_half_empty = head.find('\0') == 0 && head.find('\0', 1) == 2;
-  return head.starts_with("\xFE\xFF") || is_half_empty ? "UTF-16BE" : nullptr;
+  if (head.starts_with("\xFE\xFF") || is_half_empty) return std::endian::big;
+  return std::nullopt;
 }
 
-/// Converts the whole characters at the front of `bytes`, and removes them.
-std::string take_as_utf8(const char* encoding, std::string_view& bytes) {
-  std::string text(2 * bytes.size(), '\0');
-  char* from = const_cast<char*>(bytes.data());
-  char* to = text.data();
-  std::size_t unread = bytes.size();
-  std::size_t room = text.size();
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) fail("iconv cannot read {}", encoding);
-  iconv(converter, &from, &unread, &to, &room);
-  iconv_close(converter);
-  bytes.remove_prefix(bytes.size() - unread);
-  text.resize(text.size() - room);
-  return text;
+/// Converts the whole characters at the front of `bytes`, and removes them. iconv would need
+/// modules that a static program cannot load, and that a minimal system lacks.
+std::string take_as_utf8(std::endian order, std::string_view& bytes) {
+  std::u16string units(bytes.size() / 2, 0);
+  const std::size_t high = order == std::endian::big ? 0 : 1;
+  for (std::size_t i = 0; i < units.size(); ++i) {
+    units[i] = static_cast<std::uint8_t>(bytes[2 * i + high]) << 8 |
+               static_cast<std::uint8_t>(bytes[2 * i + 1 - high]);
+  }
+  std::u8string text(3 * units.size(), 0);
+  std::mbstate_t state = {};
+  const char16_t* unread = units.data();
+  char8_t* end = text.data();
+  std::use_facet<std::codecvt<char16_t, char8_t, std::mbstate_t>>(std::locale::classic())
+      .out(state, units.data(), units.data() + units.size(), unread, text.data(),
+           text.data() + text.size(), end);
+  bytes.remove_prefix(2 * (unread - units.data()));
+  return {text.data(), end};
 }
 
 SourcePtr utf8_source(const InputFile& file) {
-  const char* const encoding = utf16_encoding(read_bytes(*file.source, 0, 4));
-  if (encoding == nullptr) return file.source;
+  const std::optional<std::endian> order = utf16_order(read_bytes(*file.source, 0, 4));
+  if (!order) return file.source;
   Spool spool;
   for (std::int64_t position = 0; position < file.source->size();) {
     const std::string block = read_bytes(*file.source, position, kTextBlockBytes);
     std::string_view rest = block;
-    const std::string text = take_as_utf8(encoding, rest);
+    const std::string text = take_as_utf8(*order, rest);
     if (text.empty()) fail("{}: starts as UTF-16 text, but is damaged or cut short", file.path);
     spool.append(std::as_bytes(std::span(text)));
     position += std::ssize(block) - std::ssize(rest);
@@ -122,8 +127,8 @@ std::string_view LineReader::upcoming() const {
 }
 
 std::string text_of_head(std::string_view head) {
-  const char* const encoding = utf16_encoding(head.substr(0, 4));
-  std::string text = encoding == nullptr ? std::string(head) : take_as_utf8(encoding, head);
+  const std::optional<std::endian> order = utf16_order(head.substr(0, 4));
+  std::string text = order ? take_as_utf8(*order, head) : std::string(head);
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   std::replace(text.begin(), text.end(), '\r', '\n');
   const bool has_control = std::any_of(text.begin(), text.end(), [](unsigned char byte) {
