@@ -3,17 +3,19 @@
 # The pip routes also run assert_close and the pytest fixture.
 #
 # Usage: scripts/checks/install.sh [ROUTE...]
-#   Routes: install, tarball, deb, fetch, wheel, pip-git; all of them by default.
+#   Routes: install, tarball, deb, fetch, wheel, pip-git, portable; all of them by default.
 #   TENSOREVAL_CUDA=OFF leaves CUDA out, which is much quicker. ccache is used when present.
 #
 # It checks the last commit, and changes nothing on this system. The pip routes need Python's venv
-# module, and download scikit-build-core.
+# module, and download scikit-build-core. `portable` needs micromamba and user namespaces;
+# TENSOREVAL_DIST names what scripts/portable.sh has built already.
 set -euo pipefail
 
 checkout=$(git -C "$(dirname "$0")" rev-parse --show-toplevel)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 log=$work/log
+dist=${TENSOREVAL_DIST:+$(realpath "$TENSOREVAL_DIST")}
 
 cmake_options=(-DTENSOREVAL_CUDA="${TENSOREVAL_CUDA:-ON}")
 export CMAKE_BUILD_TYPE=Release CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
@@ -22,15 +24,15 @@ if command -v ccache >/dev/null; then
   export CCACHE_BASEDIR=$work CCACHE_NOHASHDIR=1
 fi
 
-# The program must pass equal tensors, and fail unequal ones with exit 1.
+# check_program COMMAND...: the program must pass equal tensors, and fail unequal ones with exit 1.
 check_program() {
-  local program=$1 status=0
-  "$program" --version
-  "$program" fill golden.npy --shape 2,3 --pattern iota
+  local status=0
+  "$@" --version
+  "$@" fill golden.npy --shape 2,3 --pattern iota
   printf '1,2,3\n4,5,6\n' >same.csv
   printf '1,2,3\n4,5,7\n' >other.csv
-  "$program" diff golden.npy same.csv
-  "$program" diff golden.npy other.csv || status=$?
+  "$@" diff golden.npy same.csv
+  "$@" diff golden.npy other.csv || status=$?
   test "$status" = 1
 }
 
@@ -144,8 +146,36 @@ route_pip-git() {
   check_python git-env/bin/python
 }
 
+# Runs a command inside the folder $root, which it sees as /.
+in_root() {
+  unshare --map-root-user --root "$root" --wd /tmp "$@"
+}
+
+route_portable() {
+  [[ -n $dist ]] || source/scripts/portable.sh "${dist:=$work/dist}"
+  local root=$work/minimal python=$work/python
+  mkdir -p "$root/tmp"
+  cp "$dist/tensoreval" "$root"
+  (cd "$root/tmp" && check_program in_root /tensoreval)
+
+  # The oldest glibc and the oldest Python that the wheel claims, and none of the system's files.
+  micromamba create --yes --prefix "$python" --override-channels --channel conda-forge \
+    python=3.10 pip sysroot_linux-64=2.17
+  "$python/bin/pip" install "$dist"/tensoreval-*-py3-none-manylinux*.whl pytest
+  # Python brings a zlib and a libgcc, so their presence would prove nothing.
+  if objdump -p "$python"/lib/python3.10/site-packages/tensoreval/*.so | grep NEEDED |
+    grep -vE ' (lib(c|m|dl|rt|pthread)|ld-linux-x86-64)\.so'; then return 1; fi
+  mkdir -p "$root$work" "$root/lib64" "$root/dev"
+  cp -L "$python"/*/sysroot/lib64/{ld-linux-x86-64,lib{c,m,dl,rt,pthread,util}}.so.? "$root/lib64"
+  touch "$root/dev/null"
+  mv "$python" "$root$work"
+  cd "$root/tmp"
+  check_program in_root "$python/bin/tensoreval"
+  check_python in_root "$python/bin/python"
+}
+
 routes=("$@")
-((${#routes[@]})) || routes=(install tarball deb fetch wheel pip-git)
+((${#routes[@]})) || routes=(install tarball deb fetch wheel pip-git portable)
 for route in "${routes[@]}"; do
   if ! declare -F "route_$route" >/dev/null; then
     echo "install.sh: '$route' is not a route; the top of the script lists them" >&2

@@ -1,9 +1,13 @@
 #include "lib/io/formats/hdf5/library.h"
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include "lib/base/fail.h"
 #include "lib/io/formats/hdf5/lzf.h"
+
+// Null in a static program, where a loaded library would bring a second libc.
+#pragma weak _DYNAMIC
 
 namespace tensoreval::hdf5 {
 namespace {
@@ -16,6 +20,7 @@ void* library() {
 }  // namespace
 
 Problem load_library() {
+  if (_DYNAMIC == nullptr) return "the static program cannot read HDF5; use another build";
   if (library() != nullptr) return std::nullopt;
   return "reading HDF5 needs the library " TENSOREVAL_HDF5_SONAME "; install it";
 }
