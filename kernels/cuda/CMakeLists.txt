@@ -30,4 +30,4 @@ endif()
 
 add_library(tensoreval_cuda OBJECT ${host_sources})
 target_sources(tensoreval_cuda INTERFACE $<TARGET_OBJECTS:tensoreval_cuda_kernels>)
-target_link_libraries(tensoreval_cuda PUBLIC tensoreval_tensor CUDA::cudart_static)
+target_link_libraries(tensoreval_cuda PUBLIC tensoreval_tensor CUDA::cudart_static ${CMAKE_DL_LIBS})

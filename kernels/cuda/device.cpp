@@ -1,5 +1,7 @@
 #include "kernels/cuda/device.h"
 
+#include <dlfcn.h>
+
 #include "kernels/cuda/runtime.h"
 #include "lib/base/fail.h"
 
@@ -22,6 +24,14 @@ int usable_device_count() {
   }
   check(status, "count the GPUs");
   return count;
+}
+
+/// The runtime says GPU 0 of a thread that has none, and only the driver knows better.
+bool thread_has_gpu() {
+  static const auto current_context = reinterpret_cast<int (*)(void**)>(
+      dlsym(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), "cuCtxGetCurrent"));
+  void* context = nullptr;
+  return current_context != nullptr && current_context(&context) == 0 && context != nullptr;
 }
 
 }  // namespace
@@ -48,6 +58,8 @@ int current_device() {
 }
 
 Visit::Visit(int ordinal, CUstream_st* stream) : ordinal_(ordinal), earlier_(current_device()) {
+  // Going back to a GPU that was never used would make a context there, of some 500 MiB.
+  if (earlier_ != ordinal_ && !thread_has_gpu()) earlier_ = ordinal_;
   select_device(ordinal_);
   const cudaError_t status = cudaStreamSynchronize(stream);
   if (status != cudaSuccess) static_cast<void>(cudaSetDevice(earlier_));

@@ -1,9 +1,7 @@
 #include "tensoreval/evaluate.h"
 
-#include <forward_list>
 #include <ostream>
 
-#include "kernels/cuda/device.h"
 #include "lib/api/device.h"
 #include "lib/base/float_environment.h"
 #include "lib/evaluate/evaluation.h"
@@ -11,6 +9,21 @@
 #include "lib/report/report.h"
 
 namespace tensoreval {
+
+std::optional<int> api::gpu_of(const Request& request) {
+  for (const auto& [role, input] : request.inputs) {
+    if (input.gpu) return input.gpu->ordinal;
+  }
+  return std::nullopt;
+}
+
+std::forward_list<cuda::Visit> api::visit_gpus(const Request& request) {
+  std::forward_list<cuda::Visit> visits;  // They end in the reverse order.
+  for (const auto& [role, input] : request.inputs) {
+    if (input.gpu) visits.emplace_front(input.gpu->ordinal, input.gpu->stream);
+  }
+  return visits;
+}
 
 Result api::evaluate_on(Engine* engine, const Request& request) {
   const std::unique_ptr<Evaluation> evaluation = make_evaluation(request.command);
@@ -27,12 +40,8 @@ Result api::evaluate_on(Engine* engine, const Request& request) {
   for (const auto& [role, input] : request.inputs) evaluation->set_input(role, input);
   evaluation->set_rules(request.rules);
 
-  std::forward_list<cuda::Visit> visits;  // They end in the reverse order.
-  for (const auto& [role, input] : request.inputs) {
-    if (!input.gpu) continue;
-    visits.emplace_front(input.gpu->ordinal, input.gpu->stream);
-    if (!engine_options.gpu) engine_options.gpu = input.gpu->ordinal;
-  }
+  const auto visits = visit_gpus(request);
+  if (!engine_options.gpu) engine_options.gpu = gpu_of(request);
   std::optional<Engine> own_engine;
   if (engine == nullptr) engine = &own_engine.emplace(engine_options);
   InputFiles files;

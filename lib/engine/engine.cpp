@@ -102,7 +102,7 @@ Backend& Engine::backend() {
 }
 
 Values Engine::load(int slot, const TensorReader& reader, const Box& box) {
-  if (is_cancelled_.load(std::memory_order_relaxed)) fail("the run was cancelled");
+  require_not_cancelled();
   const std::int64_t bytes = box.count() * size_of(reader.tensor().dtype);
   const Values values = reader.read(box, backend().buffer(slot, bytes));
   progress_.done.fetch_add(bytes, std::memory_order_relaxed);
@@ -111,7 +111,12 @@ Values Engine::load(int slot, const TensorReader& reader, const Box& box) {
 
 Values Engine::stage(int slot, const TensorReader& reader, const Box& box) {
   if (!holds(reader.tensor())) return load(slot, reader, box);
+  require_not_cancelled();
   return gpu_backend().densify(slot, strided(cropped(reader.tensor(), box)));
+}
+
+void Engine::require_not_cancelled() const {
+  if (is_cancelled_.load(std::memory_order_relaxed)) fail("the run was cancelled");
 }
 
 bool Engine::holds(const Tensor& tensor) const {

@@ -63,7 +63,7 @@ class Engine {
   /// The same for a pass that stages these tensors. It is far more if they all lie on the GPU.
   [[nodiscard]] std::int64_t chunk_bytes_of(std::initializer_list<const Tensor*> tensors) const;
   Progress& progress() { return progress_; }
-  /// Makes every later load() throw Error. Safe from any thread.
+  /// Makes every later load() and stage() throw Error. Safe from any thread.
   void cancel() { is_cancelled_ = true; }
 
   /// Calls work(i) for each i in [0, count), on all threads. Loops may nest: threads that run out
@@ -113,6 +113,8 @@ class Engine {
   cuda::GpuBackend& gpu_backend();
 
  private:
+  void require_not_cancelled() const;
+
   std::optional<int> gpu_;
   std::string gpu_name_;
   Progress progress_;

@@ -1,4 +1,5 @@
-# The programs that scripts/gpu-check.sh runs, on a GPU or on the simulation.
+# The programs that scripts/gpu-check.sh runs, on a GPU or on the simulation, and the Python package
+# on the simulation.
 set(sources losses.cpp main.cpp timing.cpp ../support/tensors.cpp)
 
 add_executable(simulated_check ${sources} no_cudnn.cpp)
@@ -10,6 +11,8 @@ target_link_libraries(simulated_tensoreval PRIVATE
 target_compile_definitions(test_cli_cuda_cases PRIVATE
                            TENSOREVAL_SIMULATED_BINARY="$<TARGET_FILE:simulated_tensoreval>")
 add_dependencies(test_cli_cuda simulated_tensoreval)
+
+tensoreval_python_package(simulated_python python-simulated tensoreval_cuda_sim python_hooks.cpp)
 
 if(NOT TENSOREVAL_HAS_CUDA)
   return()

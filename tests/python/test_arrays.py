@@ -208,7 +208,7 @@ REFUSED = {
     "it holds itself": holding_itself(),
     "DLPack refused it: not today": BrokenExporter(),
     "gave no unused DLPack capsule": LyingExporter(),
-    "it is on cuda:1": LegacyExporter(np.zeros(2), device=(2, 1)),
+    "a device of DLPack type 10": LegacyExporter(np.zeros(2), device=(10, 1)),
 }
 
 

@@ -31,7 +31,7 @@ class Call {
   struct Running {
     explicit Running(Call& started) : call(started) {
       const std::lock_guard lock(call.mutex_);
-      call.lease_.emplace(call.request.options);
+      call.lease_.emplace(call.request);
       if (call.is_cancelled_) call.lease_->cancel();
     }
     ~Running() {

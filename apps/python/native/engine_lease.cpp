@@ -4,6 +4,7 @@
 
 #include <atomic>
 
+#include "lib/api/device.h"
 #include "lib/base/option_table.h"
 
 namespace tensoreval::python {
@@ -27,20 +28,21 @@ std::unique_ptr<KeptEngine> exchange_idle(std::unique_ptr<KeptEngine> next) {
   return std::unique_ptr<KeptEngine>(last != nullptr && last->process == getpid() ? last : nullptr);
 }
 
-EngineOptions engine_options_in(const Options& options) {
+EngineOptions engine_options_in(const Request& request) {
   EngineOptions wanted;
   OptionTable table;
   declare_engine_options(table, wanted);
-  for (const Option& option : options) {
+  for (const Option& option : request.options) {
     if (table.find(option.name) != nullptr) table.apply({option});
   }
+  if (!wanted.gpu) wanted.gpu = api::gpu_of(request);
   return wanted;
 }
 
 }  // namespace
 
-EngineLease::EngineLease(const Options& options) {
-  const EngineOptions wanted = engine_options_in(options);
+EngineLease::EngineLease(const Request& request) {
+  const EngineOptions wanted = engine_options_in(request);
   kept_ = exchange_idle(nullptr);
   if (!kept_ || kept_->options.threads != wanted.threads || kept_->options.gpu != wanted.gpu) {
     kept_ = std::make_unique<KeptEngine>(wanted);

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "lib/engine/engine.h"
-#include "tensoreval/options.h"
+#include "tensoreval/evaluate.h"
 
 namespace tensoreval::python {
 
@@ -12,8 +12,8 @@ struct KeptEngine;
 
 class EngineLease {
  public:
-  /// Heeds the options "threads" and "device". Throws Error.
-  explicit EngineLease(const Options& options);
+  /// Heeds the options "threads" and "device", and else the GPU of the inputs. Throws Error.
+  explicit EngineLease(const Request& request);
   ~EngineLease();
   EngineLease(const EngineLease&) = delete;
   EngineLease& operator=(const EngineLease&) = delete;

@@ -136,6 +136,16 @@ bool te_add_array(Call* call, const char* role, const char* name, const void* da
   });
 }
 
+/// Says that the last array lies on a GPU, and is ready once that stream has done its work.
+bool te_place_on_gpu(Call* call, int ordinal, CUstream_st* stream) {
+  return succeeds([&] {
+    std::optional<GpuStream>& gpu = call->request.inputs.back().second.gpu;
+    // An input has one stream, and a set may come from several frameworks.
+    if (gpu && gpu->stream != stream) const cuda::Visit wait(gpu->ordinal, gpu->stream);
+    gpu = {ordinal, stream};
+  });
+}
+
 bool te_add_rule(Call* call) {
   return succeeds([&] { call->request.rules.emplace_back(); });
 }
@@ -188,6 +198,7 @@ bool te_result_save(const Result* result, const char* path) {
 TensorFile* te_file_open(const Call* call) {
   return guarded([&] {
     const DefaultFloatEnvironment ieee;
+    const auto visits = api::visit_gpus(call->request);
     return new TensorFile(call->request);
   });
 }
@@ -204,6 +215,7 @@ bool te_file_copy(const TensorFile* file, Call* call, std::size_t index, const c
                   char* out) {
   return succeeds([&] {
     const DefaultFloatEnvironment ieee;
+    const auto visits = api::visit_gpus(call->request);
     call->on_engine([&](Engine& engine) { file->copy(index, parse_dtype(dtype), out, engine); });
   });
 }

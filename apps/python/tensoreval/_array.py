@@ -7,6 +7,7 @@ from dataclasses import dataclass
 # DLPack's device types.
 CPU, CUDA = 1, 2
 _HOST_DEVICES = (CPU, 3, 11)  # With CUDA's and ROCm's pinned memory.
+_CUDA_DEVICES = (CUDA, 13)  # With managed memory.
 
 # The types that the library reads, by NumPy's names: bytes an element, and safetensors' name.
 DTYPES = {
@@ -44,6 +45,8 @@ class Array:
     strides: tuple[int, ...]
     # DLPack's device type and ordinal.
     device: tuple[int, int] = (CPU, 0)
+    # The CUDA stream that may still be writing it. DLPack's exporters make the default one wait.
+    stream: int = 0
 
     def __post_init__(self) -> None:
         # As in files, complex values gain a last axis of 2.
@@ -57,6 +60,10 @@ class Array:
     @property
     def is_on_host(self) -> bool:
         return self.device[0] in _HOST_DEVICES
+
+    @property
+    def is_on_cuda(self) -> bool:
+        return self.device[0] in _CUDA_DEVICES
 
     @property
     def byte_count(self) -> int:

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from ._array import CUDA, Array
+from ._array import Array
 from ._error import Error
 from ._native import Handle, c_string, checked, library
 from ._options import encoded
@@ -58,9 +58,9 @@ class Call:
         return self._run_on_a_thread(work)
 
     def _add_view(self, role: bytes | None, name: str, array: Array, place: str) -> None:
-        if not array.is_on_host:
-            kind, ordinal = array.device
-            device = f"cuda:{ordinal}" if kind == CUDA else f"a device of DLPack type {kind}"
+        kind, ordinal = array.device
+        if not (array.is_on_host or array.is_on_cuda):
+            device = f"a device of DLPack type {kind}"
             raise Error(f"{place}: it is on {device}; copy it to host memory")
         self._arrays.append(array)
         self._bytes += array.byte_count
@@ -72,6 +72,8 @@ class Call:
                 self.address, role, c_string(name), array.address, dtype, rank, axes
             )
         )
+        if array.is_on_cuda:
+            checked(library.te_place_on_gpu(self.address, ordinal, array.stream))
 
     def _run_on_a_thread(self, work: Callable[[], Outcome]) -> Outcome:
         """Python handles signals only on the main thread, and only outside C."""

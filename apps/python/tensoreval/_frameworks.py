@@ -79,7 +79,9 @@ def _torch_array(tensor: Any, torch: Any) -> Array:
     last = tensor.storage_offset() + sum(map(operator.mul, shape, strides)) - sum(strides)
     if 0 not in shape and (last + 1) * tensor.element_size() > storage.nbytes():
         raise Unreadable("its storage has been freed, or is smaller than its shape")
-    return Array(storage, address, _name_of(tensor.dtype), shape, strides, (device[0], device[1]))
+    stream = torch.cuda.current_stream(tensor.device).cuda_stream if tensor.is_cuda else 0
+    dtype = _name_of(tensor.dtype)
+    return Array(storage, address, dtype, shape, strides, (device[0], device[1]), stream)
 
 
 def _through_numpy(value: Any) -> Array:

@@ -21,6 +21,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "te_add_path": (c_bool, c_void_p, c_char_p, c_char_p),
     "te_add_set": (c_bool, c_void_p, c_char_p, c_char_p, c_bool),
     "te_add_array": (c_bool, c_void_p, c_char_p, c_char_p, c_void_p, c_char_p, c_int, c_char_p),
+    "te_place_on_gpu": (c_bool, c_void_p, c_int, c_void_p),
     "te_add_rule": (c_bool, c_void_p),
     "te_add_option": (c_bool, c_void_p, c_char_p, c_char_p),
     "te_evaluate": (c_void_p, c_void_p),
