@@ -14,6 +14,9 @@
 namespace tensoreval::cuda {
 namespace {
 
+/// Ending a row takes some fifty operations in f64, so a thread gets many of its elements.
+constexpr int kDiffShare = 128;
+
 struct MergeDiffs {
   __device__ void operator()(DiffAndRows& into, const DiffAndRows& from) const {
     merge(into.state, from.state);
@@ -246,18 +249,18 @@ void launch_diff(const Queue& queue, const Values& golden, const Values& test, s
   if (BytePair::reads(golden, test) && ByteScreen::serves(params)) {
     const BytePair pair(golden, test);
     return fold_rows<ScreenedDiff<BytePair, ByteScreen, ByteSums>>(
-        queue, {pair, {params, pair}, params, rows, sampled}, cuts, 64, result);
+        queue, {pair, {params, pair}, params, rows, sampled}, cuts, kDiffShare, result);
   }
-  const auto fold = [&]<class Sums, class Pair>(const Pair& pair, int share) {
+  const auto fold = [&]<class Sums, class Pair>(const Pair& pair) {
     fold_rows<ScreenedDiff<Pair, FloatScreen, Sums>>(
-        queue, {pair, FloatScreen::Settings(params), params, rows, sampled}, cuts, share, result);
+        queue, {pair, FloatScreen::Settings(params), params, rows, sampled}, cuts, kDiffShare,
+        result);
   };
   if (queue.gpu.has_fast_f64) {
-    with_narrow_pair(golden, test,
-                     [&](auto pair) { fold.template operator()<WideSums>(pair, 32); });
+    with_narrow_pair(golden, test, [&](auto pair) { fold.template operator()<WideSums>(pair); });
   } else {
-    // Such GPUs have time to spare for looking at types. A row ends in f64, so shares are longer.
-    fold.template operator()<SplitSums>(NarrowPair<kAnySize>(golden, test), 128);
+    // Such GPUs have time to spare for looking at types.
+    fold.template operator()<SplitSums>(NarrowPair<kAnySize>(golden, test));
   }
 }
 

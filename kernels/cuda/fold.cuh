@@ -42,14 +42,17 @@ struct FoldPlan {
 
 /// Takes no more than the `resident` blocks that the GPU holds at once. Teams stay within a warp,
 /// which needs no barrier, unless the rows are too few to give each team several.
-/// A thread gets `share` elements of a row or more, to amortise the merging.
+/// A thread gets `share` elements of a row or more, to amortise the merging, unless most of the GPU
+/// would be idle.
 inline FoldPlan plan_fold(RowCuts cuts, int share, int resident) {
   FoldPlan plan = {cuts, divide_up(cuts.line, cuts.width)};
   plan.rows = cuts.lines * plan.rows_per_line;
-  const std::int64_t busy = std::int64_t{4} * resident * kBlockThreads;
-  while (plan.team < kBlockThreads && std::int64_t{2} * plan.team * share <= cuts.width &&
-         (plan.team < kWarp || plan.rows * plan.team < busy)) {
-    plan.team *= 2;
+  const std::int64_t threads = std::int64_t{resident} * kBlockThreads;
+  for (; plan.team < kBlockThreads; plan.team *= 2) {
+    const std::int64_t busy = plan.rows * plan.team;
+    constexpr int kPack = 8;
+    if (std::int64_t{2} * plan.team * (busy < threads / 2 ? kPack : share) > cuts.width) break;
+    if (plan.team >= kWarp && busy >= 4 * threads) break;
   }
   plan.blocks = static_cast<int>(std::clamp<std::int64_t>(
       divide_up(plan.rows * plan.team, kBlockThreads), 1, std::min(resident, kMaxBlocks)));

@@ -133,7 +133,7 @@ void launch_top_k(const Queue& queue, const Values& scores, RowBlock block, cons
                   const RankParams& params, RankCounts* counts) {
   with_scores(scores, [&](auto operand) {
     fold_rows<TopK<decltype(operand)>>(queue, {operand, labels, block.width, params},
-                                       {block.rows, block.width, block.width}, 64, counts);
+                                       {block.rows, block.width, block.width}, 32, counts);
   });
 }
 

@@ -15,7 +15,7 @@ namespace {
 /// The anchor is moved when the argument of exp() would exceed this.
 constexpr double kAnchorReach = 32;
 /// Merging two states takes several exponentials, so a thread gets many elements.
-constexpr int kShare = 128;
+constexpr int kSoftmaxShare = 512;
 
 struct AnchoredSum {
   double anchor = -DBL_MAX;
@@ -257,14 +257,15 @@ void launch_softmax_rows(const Queue& queue, const Values& scores, RowBlock bloc
                          double inverse_temperature, SoftmaxState* states) {
   with_operand(scores, [&](auto operand) {
     reduce_rows(queue, SoftmaxScan<decltype(operand)>{operand, inverse_temperature},
-                MergeSoftmax{inverse_temperature}, plan_grid(block, kShare), states);
+                MergeSoftmax{inverse_temperature}, plan_grid(block, kSoftmaxShare), states);
   });
 }
 
 void launch_kl_rows(const Queue& queue, const Values& golden, const Values& test, RowBlock block,
                     KlState* states) {
   const auto sum = [&](auto pair) {
-    reduce_rows(queue, KlScan<decltype(pair)>{pair}, MergeKl{}, plan_grid(block, kShare), states);
+    reduce_rows(queue, KlScan<decltype(pair)>{pair}, MergeKl{}, plan_grid(block, kSoftmaxShare),
+                states);
   };
   // The exponentials set the pace, so one kernel serves all narrow types.
   if (golden.is_narrow() && test.is_narrow()) return sum(NarrowPair<kAnySize>(golden, test));

@@ -48,12 +48,8 @@ class ChunkComparer {
     const Values t = engine_.stage(1, test_, box);
     const DiffState state = measure(g, t, box, totals);
     if (!needs_look(g, t, box, state, totals)) return;
-    if (!g.is_on_gpu || !t.is_on_gpu) return look(g, t, box, state, totals);
-    // Of a large chunk on a GPU, only the pieces that matter are copied back.
-    for (const auto& [piece, own] : pieces_worst_first(box)) {
-      if (!needs_look(g, t, piece, own, totals)) continue;
-      look(engine_.stage(0, golden_, piece), engine_.stage(1, test_, piece), piece, own, totals);
-    }
+    if (g.is_on_gpu && t.is_on_gpu) return look_in_pieces(g, t, box, state, totals);
+    look(g, t, box, state, totals);
   }
 
   void finish(DiffTotals& totals) {
@@ -89,21 +85,33 @@ class ChunkComparer {
     return state;
   }
 
-  std::vector<std::pair<Box, DiffState>> pieces_worst_first(const Box& chunk) {
-    const Tensor part = cropped(golden_.tensor(), chunk);
-    const ChunkPlan plan = plan_chunks({&part}, engine_.chunk_bytes());
+  /// Narrows a large chunk on a GPU down to the pieces that matter, so that only they are copied
+  /// back. `golden` and `test` serve for their types alone.
+  void look_in_pieces(const Values& golden, const Values& test, const Box& box,
+                      const DiffState& state, DiffTotals& totals) {
+    const Tensor part = cropped(golden_.tensor(), box);
+    if (part.byte_count() <= engine_.chunk_bytes()) {
+      return look(engine_.stage(0, golden_, box), engine_.stage(1, test_, box), box, state, totals);
+    }
+    constexpr std::int64_t kPieces = 16;
+    const ChunkPlan plan =
+        plan_chunks({&part}, std::max(part.byte_count() / kPieces, engine_.chunk_bytes()));
     std::vector<std::pair<Box, DiffState>> pieces;
     for (std::int64_t i = 0; i < plan.count(); ++i) {
-      Box box = plan.box(i);
-      add_origin(chunk.origin, box.origin);
-      pieces.emplace_back(
-          box, engine_.backend().diff(engine_.stage(0, golden_, box), engine_.stage(1, test_, box),
-                                      box.count(), pass_.params));
+      Box piece = plan.box(i);
+      add_origin(box.origin, piece.origin);
+      const Values g = engine_.stage(0, golden_, piece);
+      const Values t = engine_.stage(1, test_, piece);
+      pieces.emplace_back(piece, engine_.backend().diff(g, t, piece.count(), pass_.params));
     }
-    std::stable_sort(pieces.begin(), pieces.end(), [](const auto& left, const auto& right) {
-      return left.second.max_abs > right.second.max_abs;
+    // The worst go first, and then few of the others can beat them.
+    std::stable_sort(pieces.begin(), pieces.end(), [&](const auto& left, const auto& right) {
+      return pass_.worst > 0 && left.second.max_abs > right.second.max_abs;
     });
-    return pieces;
+    for (const auto& [piece, own] : pieces) {
+      if (needs_look(golden, test, piece, own, totals))
+        look_in_pieces(golden, test, piece, own, totals);
+    }
   }
 
   [[nodiscard]] bool counts_whole_numbers(const DiffState& state, const DiffTotals& totals) const {

@@ -5,8 +5,8 @@
 timing_steps=(kernels pytorch files)
 check_steps=(tests runs losses sanitizer)
 # Without the rebuild they add up to nine minutes, which fits a job of ten.
-declare -A default_limit=([kernels]=40 [pytorch]=50 [files]=210 [tests]=60 [runs]=60 [losses]=20
-  [sanitizer]=100 [rebuild]=180)
+declare -A default_limit=([kernels]=30 [pytorch]=40 [files]=160 [tests]=60 [runs]=30 [losses]=20
+  [sanitizer]=200 [rebuild]=180)
 
 # Sets $steps from --only and --no-bench.
 choose_steps() {
@@ -82,7 +82,7 @@ step_losses() {
 }
 
 step_sanitizer() {
-  local tool reason probe_limit
+  local tool reason probe_limit seconds
   if $simulated || ! command -v compute-sanitizer >/dev/null; then
     skip compute-sanitizer "it needs a GPU and the CUDA toolkit"
     return
@@ -96,8 +96,11 @@ step_sanitizer() {
     return
   fi
   limit=$((limit > probe_limit ? limit - probe_limit : limit))
-  for tool in memcheck racecheck synccheck; do
-    check "compute-sanitizer --tool $tool" "$(share_of_limit 3)" \
+  for tool in memcheck synccheck racecheck; do
+    # racecheck takes many times as long as the others.
+    seconds=$(share_of_limit 8)
+    if [[ $tool == racecheck ]]; then seconds=$((6 * seconds)); fi
+    check "compute-sanitizer --tool $tool" "$seconds" \
       compute-sanitizer --tool "$tool" --error-exitcode 1 "$bin/unit_cuda" --durations yes
   done
 }

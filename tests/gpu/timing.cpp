@@ -230,11 +230,17 @@ void time_calls(Bench& bench, testing::Gpu& gpu) {
     const View test = {in[1].data, dtype, shape};
     bench.time(name, 2 * element_count(shape) * size_of(dtype), [&] { call(golden, test); });
   };
-  const auto diff = [&](const View& golden, const View& test) { evaluator.diff(golden, test); };
+  const auto diff = [&](const View& golden, const View& test) {
+    evaluator.diff(golden, test, {.atol = 5});
+  };
+  const auto filling = [&](DType dtype) {
+    return Shape{bench.bytes / size_of(dtype) / 4096, 4096};
+  };
   for (const DType dtype : {DType::f32, DType::bf16, DType::i8}) {
-    time_pair(fmt::format("call: diff {}", name_of(dtype)), dtype,
-              {bench.bytes / size_of(dtype) / 4096, 4096}, diff);
+    time_pair(fmt::format("call: diff {}", name_of(dtype)), dtype, filling(dtype), diff);
   }
+  time_pair("call: diff f32, failing", DType::f32, filling(DType::f32),
+            [&](const View& golden, const View& test) { evaluator.diff(golden, test); });
   time_pair("call: diff, 1024 values", DType::f32, {1024}, diff);
   time_pair("call: kl f32", DType::f32, {bench.scaled(2048), 50257},
             [&](const View& golden, const View& test) { evaluator.kl(golden, test); });

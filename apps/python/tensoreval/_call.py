@@ -15,6 +15,8 @@ Outcome = TypeVar("Outcome")
 
 # Up to this much memory takes too little time to need a thread for Ctrl-C.
 _BRIEF_BYTES = 4 << 20
+# A GPU reads about this many times as much in that time.
+_GPU_SPEED_UP = 1024
 # How long Ctrl-C waits for work that does not heed it, such as a read from a pipe.
 _SECONDS_TO_STOP = 0.5
 
@@ -63,7 +65,7 @@ class Call:
             device = f"a device of DLPack type {kind}"
             raise Error(f"{place}: it is on {device}; copy it to host memory")
         self._arrays.append(array)
-        self._bytes += array.byte_count
+        self._bytes += array.byte_count / (_GPU_SPEED_UP if array.is_on_cuda else 1)
         rank = len(array.shape)
         axes = struct.pack(f"{2 * rank}q", *array.shape, *array.strides)
         dtype = array.dtype.encode()
