@@ -36,7 +36,7 @@ cuda::Strided strided(const Tensor& tensor) {
 }  // namespace
 
 std::optional<int> parse_device(std::string_view text) {
-  // `auto` means the CPU, because no workload has yet been measured to run faster on CUDA.
+  // `auto` means the CPU: CUDA takes longer to start than most runs from files take in all.
   if (text == "auto" || text == "cpu") return std::nullopt;
   if (text == "cuda") return 0;
   const auto ordinal = text.starts_with("cuda:") ? to_integer(text.substr(5)) : std::nullopt;
