@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "lib/base/fail.h"
+#include "lib/inputs/blocked_operand.h"
 #include "lib/inputs/raw_operand.h"
 #include "lib/io/detect.h"
 #include "lib/io/open.h"
@@ -174,12 +175,16 @@ ReadingOptions CommonScope::options_for(const StoredTensor& stored, const Readin
       options.big_endian = own.big_endian;
     }
   }
-  if (stored.layout && !options.shape) options.layout = own.layout;
+  if (stored.layout && !options.shape) {
+    options.layout = own.layout;
+    options.channel_block = own.channel_block;
+  }
   // In a set, a layout is for the tensors that have its rank; the others are not images.
   const bool has_rank = options.shape || stored.described != Described::not_at_all;
-  if (is_in_set && options.layout && has_rank && !stored.layout &&
-      std::ssize(options.shape.value_or(stored.tensor.shape)) != rank_of(*options.layout)) {
-    options.layout.reset();
+  if (is_in_set && options.layout && has_rank && !stored.layout) {
+    const auto rank = std::ssize(options.shape.value_or(stored.tensor.shape));
+    const bool is_in_blocks = options.is_blocked() && rank == rank_of(*options.layout) + 1;
+    if (rank != rank_of(*options.layout) && !is_in_blocks) options.layout.reset();
   }
   return options;
 }
@@ -204,6 +209,7 @@ Operand describe(const StoredTensor& stored) {
 
 Operand as_stored(const StoredTensor& stored, const ReadingOptions& options,
                   const std::string& role) {
+  if (options.is_blocked()) return read_blocked(stored, options, role);
   Operand operand = describe(stored);
   operand.role = role;
   if (!operand.unreadable.empty()) return operand;

@@ -5,6 +5,7 @@
 
 #include "lib/base/fail.h"
 #include "lib/base/parse.h"
+#include "lib/inputs/blocked_operand.h"
 #include "lib/inputs/borrow.h"
 
 namespace tensoreval {
@@ -29,6 +30,8 @@ Problem signal_problem(const Operand& golden, const Operand& test, bool is_scale
 /// Reads both sides with the layouts that they now have.
 OperandPair read_sides(PairSide golden, PairSide test) {
   borrow_from_counterparts(golden, test);
+  borrow_for_blocks(golden, test);
+  borrow_for_blocks(test, golden);
   OperandPair pair = {read_side(golden), read_side(test)};
   Operand& left = *pair.golden;
   Operand& right = *pair.test;
@@ -76,6 +79,7 @@ std::optional<OperandPair> read_with_inferred_layout(PairSide golden, PairSide t
   const int rank = unknown.has_shape() ? unknown.rank() : rank_of(known);
   std::optional<OperandPair> found;
   std::vector<std::string> names;
+  unknown.options.channel_block = 0;
   for (const Layout layout : kAllLayouts) {
     if (rank_of(layout) != std::min(rank, rank_of(Layout::nchw))) continue;
     unknown.options.layout = layout;
@@ -110,8 +114,9 @@ OperandPair read_pair(PairSide golden, PairSide test, bool is_in_set) {
   if (golden.layout().has_value() == test.layout().has_value()) return read_sides(golden, test);
 
   // Shapes that already agree are left alone if the layout only comes from an image format, or if
-  // the user has chosen a permutation.
-  if (!(golden.options.layout || test.options.layout) || golden.own.permute || test.own.permute) {
+  // the user has chosen a permutation. Blocks are those of NCHW, so that is tried first.
+  if (!(golden.options.layout || test.options.layout) || golden.own.permute || test.own.permute ||
+      golden.options.is_blocked() || test.options.is_blocked()) {
     OperandPair pair = read_sides(golden, test);
     if (pair.comparable) return pair;
   }

@@ -6,6 +6,7 @@
 #include "lib/base/limits.h"
 #include "lib/base/parse.h"
 #include "lib/io/text/columns.h"
+#include "lib/tensor/channel_blocks.h"
 
 namespace tensoreval {
 namespace {
@@ -53,6 +54,15 @@ FrameSize parse_frame_size(std::string_view text) {
   return size;
 }
 
+Layout parse_stored_layout(std::string_view text) {
+  if (channel_block_in(text) > 0) return Layout::nchw;
+  try {
+    return parse_layout(text);
+  } catch (const Error& error) {
+    fail("{}, or a blocked one such as nchw16c", error.what());
+  }
+}
+
 std::string integers_text(const Shape& integers) {
   return integers.empty() ? "[]" : join_integers(integers);
 }
@@ -88,8 +98,8 @@ void for_each_reading_option(const Use& use) {
       "endian", "little|big", "A raw file's byte order", &R::big_endian,
       [](std::string_view text) { return parse_either(text, "big", "little"); },
       [](bool is_big) { return is_big ? "big" : "little"; });
-  use("layout", "NAME", "The axes as stored: nchw nhwc chw hwc nhw hw pkd3 pln3 pln1", &R::layout,
-      parse_layout, by_name);
+  use("layout", "NAME", "The axes as stored: nchw nhwc chw hwc nhw hw pkd3 pln3 pln1 nchw16c ...",
+      &R::layout, parse_stored_layout, by_name);
   use("permute", "AXES", "Reorder the axes as numpy.transpose does, as in 0,3,1,2", &R::permute,
       parse_integers, integers_text);
   use("slice", "SLICE", "Take a part as NumPy does, as in 100:200,:,::-1", &R::slice, parse_slice,
@@ -111,6 +121,11 @@ void declare_for_role(OptionTable& table, ReadingOptions& options, const std::st
     table.value(with_role(role, name), value_name, help, options.*member, parse).is_hidden =
         !role.empty();
   });
+  OptionSpec& layout = table.at(with_role(role, "layout"));
+  layout.apply = [&options, apply = layout.apply](std::string_view text) {
+    apply(text);
+    options.channel_block = channel_block_in(text);
+  };
 }
 
 }  // namespace
@@ -119,6 +134,7 @@ ReadingOptions overlaid(ReadingOptions base, const ReadingOptions& over) {
   for_each_reading_option([&](auto, auto, auto, auto member, auto, auto) {
     if (over.*member) base.*member = over.*member;
   });
+  if (over.layout) base.channel_block = over.channel_block;
   return base;
 }
 
@@ -127,6 +143,10 @@ Options spelled(const ReadingOptions& options, const std::string& role) {
   for_each_reading_option([&](const char* name, auto, auto, auto member, auto, auto spell) {
     if (options.*member) words.emplace_back(with_role(role, name), spell(*(options.*member)));
   });
+  for (Option& word : words) {
+    if (options.is_blocked() && word.name == with_role(role, "layout"))
+      word.value = blocked_layout_name(options.channel_block);
+  }
   return words;
 }
 

@@ -31,6 +31,10 @@ struct ReadingOptions {
   std::optional<Slice> slice;
   std::optional<double> zero_point;
   std::optional<double> scale;
+  /// Goes with `layout`, which is then nchw: the 16 of nchw16c, or else 0.
+  std::int64_t channel_block = 0;
+
+  [[nodiscard]] bool is_blocked() const { return layout && channel_block > 0; }
 
   /// Whether any is set that applies after the file is opened.
   [[nodiscard]] bool changes_values() const {
