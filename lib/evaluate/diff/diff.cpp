@@ -4,6 +4,7 @@
 #include <set>
 
 #include "lib/base/fail.h"
+#include "lib/diagnose/common_causes.h"
 #include "lib/evaluate/diff/divergence.h"
 #include "lib/evaluate/diff/second_look.h"
 #include "lib/evaluate/diff/verdict.h"
@@ -119,7 +120,9 @@ class Diff final : public PairDriver<DiffMeasure, DiffSettings> {
     }
     Item& item = result.items[task] = judge_pair(measure, gates());
     steps_[task] = trace_step(measure, gates(), item);
-    if (!measure.checks.is_trace) return second_look(run, task, std::move(measure), item);
+    if (join_ && !measure.checks.is_trace) return second_look(run, task, std::move(measure), item);
+    if (!measure.checks.is_trace && !needs_second_look(item, measure.checks, run.pictures))
+      return nullptr;
     const std::lock_guard lock(held_mutex_);
     held_.emplace(task, std::move(measure));
     return nullptr;
@@ -128,13 +131,14 @@ class Diff final : public PairDriver<DiffMeasure, DiffSettings> {
   SecondLook second_look(const Run& run, std::int64_t task, DiffMeasure measure, Item& item) {
     if (!needs_second_look(item, measure.checks, run.pictures)) return nullptr;
     return [this, &run, task, measure = std::move(measure), &item] {
-      explain_pair(run, *join_, task, *settings_[task], measure, item);
+      explain_pair(run, {*join_, sides_, settings_, gates(), glimpses_}, task, measure, item);
     };
   }
 
   std::vector<SecondLook> conclude(const Run& run, Result& result) override {
     std::vector<SecondLook> looks;
-    if (!held_.empty()) apply_trace(judge_trace(result.items, steps_), result);
+    const bool is_trace = !held_.empty() && held_.begin()->second.checks.is_trace;
+    if (is_trace) apply_trace(judge_trace(result.items, steps_), result);
     for (auto& [task, measure] : held_) {
       SecondLook look = second_look(run, task, std::move(measure), result.items[task]);
       if (look) looks.push_back(std::move(look));
@@ -144,15 +148,24 @@ class Diff final : public PairDriver<DiffMeasure, DiffSettings> {
     if (result.is_set && !result.is_trace && !result.pass && !base_.checks.no_explain) {
       explain_failed_set(steps_, result);
     }
-    return looks;
+    if (looks.empty()) {
+      add_common_causes(result);
+      return {};
+    }
+    return {[&run, &result, looks = std::move(looks)] {
+      take_looks(run, looks);
+      add_common_causes(result);
+    }};
   }
 
   SideInputs sides_;
   /// One for each task.
   std::vector<TraceStep> steps_;
   /// A trace has no verdict on any tensor, and so no second look, until all have been measured.
+  /// `merge` holds its second looks here too, so that their common causes can follow them.
   std::map<std::int64_t, DiffMeasure> held_;
   std::mutex held_mutex_;
+  Glimpses glimpses_;
   std::optional<bool> asked_for_trace_;
   bool has_line_tensors_ = false;
 };

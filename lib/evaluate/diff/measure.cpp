@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "lib/base/fail.h"
+#include "lib/evaluate/any_order/any_order.h"
 #include "lib/evaluate/diff/logit_rows.h"
 #include "lib/evaluate/diff/open_pair.h"
 #include "lib/metrics/row_layout.h"
@@ -73,9 +74,9 @@ DiffTotals compare_regions(Engine& engine, const OperandPair& pair, DiffPass pas
 }
 
 DiffTotals compare_baseline(Engine& engine, const Join& join, std::int64_t index,
-                            const Readings& readings, const DiffPass& pass,
+                            const DiffSettings& settings, const DiffPass& pass,
                             const std::string& label) {
-  const OperandPair pair = join.open(index, readings, 2);
+  OperandPair pair = join.open(index, settings.readings, 2);
   if (!pair.test) fail("{}: the baseline lacks the tensor '{}'", label, join.name(index));
   const Operand& baseline = *pair.test;
   if (!baseline.unreadable.empty()) fail("{}: {}", baseline.label, baseline.unreadable);
@@ -85,6 +86,7 @@ DiffTotals compare_baseline(Engine& engine, const Join& join, std::int64_t index
          shape_text(baseline.tensor.shape), shape_text(pair.golden->tensor.shape));
   }
   require_no(dtype_doubt(baseline));
+  match_slices(pair, settings.any_order, join.is_set());
   return compare_regions(engine, pair,
                          {.params = pass.params, .portion = pass.portion, .rows = pass.rows});
 }
@@ -178,7 +180,7 @@ DiffMeasure measure_pair(Engine& engine, const Join& join, const SideInputs& sid
   DiffMeasure measure = {.name = join.name(index),
                          .checks = settings.checks,
                          .place_in_run = join.place_in_run(index)};
-  const OperandPair pair = open_pair(join, index, settings.readings, measure.doubt);
+  const OperandPair pair = open_pair(join, index, settings, measure.doubt);
   describe_sides(pair, measure);
   if (const auto suggestion = join.suggestion(index)) measure.notes.push_back(*suggestion);
   const bool are_bytes = !measure.doubt.empty();
@@ -213,7 +215,7 @@ DiffMeasure measure_pair(Engine& engine, const Join& join, const SideInputs& sid
         sides.earlier->metrics_of(measure.name, measure.shape, join.is_set());
   } else if (measure.baseline) {
     measure.baseline->totals =
-        compare_baseline(engine, join, index, settings.readings, pass, measure.baseline->label);
+        compare_baseline(engine, join, index, settings, pass, measure.baseline->label);
   }
   if (settings.logits) {
     measure.logits = compare_logit_rows(engine, pair, sides.tokens, settings, portion);

@@ -1,6 +1,7 @@
 #include "lib/evaluate/diff/open_pair.h"
 
 #include "lib/base/fail.h"
+#include "lib/evaluate/any_order/any_order.h"
 
 namespace tensoreval {
 namespace {
@@ -24,8 +25,9 @@ std::optional<OperandPair> pair_of_bytes(const Join& join, std::int64_t index,
 
 }  // namespace
 
-OperandPair open_pair(const Join& join, std::int64_t index, const Readings& readings,
+OperandPair open_pair(const Join& join, std::int64_t index, const DiffSettings& settings,
                       std::string& doubt) {
+  const Readings& readings = settings.readings;
   OperandPair pair = join.open(index, readings);
   if (!pair.golden || !pair.test) return pair;
   for (const Operand* operand : {&*pair.golden, &*pair.test}) {
@@ -35,7 +37,10 @@ OperandPair open_pair(const Join& join, std::int64_t index, const Readings& read
   }
   const Problem problem =
       pair.problem ? pair.problem : doubt_about_dtypes(*pair.golden, *pair.test);
-  if (!problem) return pair;
+  if (!problem) {
+    match_slices(pair, settings.any_order, join.is_set());
+    return pair;
+  }
   std::optional<OperandPair> bytes = pair_of_bytes(join, index, readings, !pair.problem);
   if (!bytes) throw Error(*problem);
   doubt = *problem;

@@ -3,12 +3,13 @@
 
 #include <string>
 
+#include "lib/evaluate/diff/options.h"
 #include "lib/inputs/join.h"
 
 namespace tensoreval {
 
 /// Sets `doubt` if the pair can only be compared byte for byte. Throws Error if it cannot be read.
-OperandPair open_pair(const Join& join, std::int64_t index, const Readings& readings,
+OperandPair open_pair(const Join& join, std::int64_t index, const DiffSettings& settings,
                       std::string& doubt);
 
 }  // namespace tensoreval

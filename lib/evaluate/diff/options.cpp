@@ -55,6 +55,9 @@ void declare_diff_settings(OptionTable& table, DiffSettings& settings) {
               settings.readings.class_axis, parse_integer);
   table.flag("probabilities", "The rows for --logits are softmax outputs already",
              settings.probabilities);
+  table.value("any-order", "AXIS",
+              "Match the slices along this axis one to one, in any order (detections, top-k)",
+              settings.any_order, parse_integer);
   table.value("worst", "N", "List the N worst mismatches (default: 5)", settings.worst,
               [](std::string_view text) {
                 const std::int64_t count = parse_count(text);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "lib/inputs/reading_options.h"
@@ -37,6 +38,8 @@ struct DiffSettings {
   bool logits = false;
   bool probabilities = false;
   bool normalize_abs = false;
+  /// The axis of --any-order.
+  std::optional<std::int64_t> any_order;
 };
 
 /// The options that the command and its rules share.

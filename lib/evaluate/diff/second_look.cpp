@@ -6,6 +6,7 @@
 
 #include "lib/diagnose/diagnose.h"
 #include "lib/diagnose/pass.h"
+#include "lib/evaluate/any_order/any_order.h"
 #include "lib/evaluate/diff/cautions.h"
 #include "lib/evaluate/suspect.h"
 
@@ -81,10 +82,13 @@ bool needs_second_look(const Item& item, const DiffChecks& checks, PictureNeed p
   return wants_search(item, checks) || (differs && pictures == PictureNeed::report);
 }
 
-void explain_pair(const Run& run, const Join& join, std::int64_t index,
-                  const DiffSettings& settings, const DiffMeasure& measure, Item& item) {
+void explain_pair(const Run& run, const AllPairs& all, std::int64_t index,
+                  const DiffMeasure& measure, Item& item) {
+  const Join& join = all.join;
+  const DiffSettings& settings = *all.settings[index];
   const DiffTotals& totals = measure.totals;
-  const OperandPair pair = join.open(index, settings.readings);
+  OperandPair pair = join.open(index, settings.readings);
+  match_slices(pair, settings.any_order, join.is_set());
   const bool equal_nan = settings.tolerance.equal_nan;
   std::optional<std::pair<std::size_t, DiffTotals>> worst;
   if (pair.comparable && pair.golden->regions.size() > 1)

@@ -1,6 +1,7 @@
 // The findings and pictures of a pair that `diff` has judged.
 #pragma once
 
+#include "lib/diagnose/neighbours.h"
 #include "lib/evaluate/diff/measure.h"
 #include "lib/evaluate/evaluation.h"
 
@@ -9,8 +10,18 @@ namespace tensoreval {
 /// Whether explain_pair() would do anything, and so needs the data.
 bool needs_second_look(const Item& item, const DiffChecks& checks, PictureNeed pictures);
 
+/// All the pairs of a run, since one may be explained by another.
+struct AllPairs {
+  const Join& join;
+  const SideInputs& sides;
+  /// One for each entry.
+  const std::vector<const DiffSettings*>& settings;
+  const std::vector<Gate>& gates;
+  Glimpses& glimpses;
+};
+
 /// Adds findings and pictures. Pictures are smaller the more tensors the run has.
-void explain_pair(const Run& run, const Join& join, std::int64_t index,
-                  const DiffSettings& settings, const DiffMeasure& measure, Item& item);
+void explain_pair(const Run& run, const AllPairs& all, std::int64_t index,
+                  const DiffMeasure& measure, Item& item);
 
 }  // namespace tensoreval

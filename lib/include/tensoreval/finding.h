@@ -23,7 +23,10 @@ using Shape = std::vector<std::int64_t>;
   KIND(permuted) KIND(flipped) KIND(shifted) KIND(scaled) KIND(offset) KIND(rounded) \
   KIND(wrong_dtype) KIND(byte_swapped) KIND(unwritten) KIND(localized) KIND(nonfinite) \
   KIND(first_divergence) KIND(loose_tolerance) KIND(negative_golden) KIND(peak) KIND(label_offset) \
-  KIND(biased) KIND(accumulated_rounding) KIND(follows) KIND(unknown_order) KIND(fraction)
+  KIND(biased) KIND(accumulated_rounding) KIND(follows) KIND(unknown_order) KIND(fraction) \
+  KIND(padded) KIND(reordered) KIND(swapped) KIND(clipped) KIND(wrapped) KIND(flushed) \
+  KIND(one_step) KIND(function) KIND(residual) KIND(region) KIND(by_position) KIND(precision) \
+  KIND(unrelated) KIND(label_shift)
 // clang-format on
 
 enum class FindingKind : std::uint8_t {
