@@ -7,6 +7,7 @@
 
 #include "lib/base/fail.h"
 #include "lib/base/limits.h"
+#include "lib/base/natural_order.h"
 #include "lib/base/nearest.h"
 #include "lib/inputs/positions.h"
 #include "lib/inputs/regions.h"
@@ -14,7 +15,6 @@
 #include "lib/inputs/run_order.h"
 #include "lib/inputs/selection.h"
 #include "lib/inputs/text_fit.h"
-#include "lib/io/directory.h"
 #include "lib/io/open.h"
 #include "lib/tensor/tensor_reader.h"
 

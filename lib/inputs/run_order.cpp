@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "lib/io/directory.h"
+#include "lib/base/natural_order.h"
 
 namespace tensoreval {
 namespace {

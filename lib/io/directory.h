@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "lib/io/contents.h"
 #include "lib/io/files/input.h"
@@ -11,8 +10,5 @@ namespace tensoreval {
 /// The checkpoint in the directory, or else the tensors of all files under it, named by their
 /// relative paths and in natural order.
 Contents read_directory(InputFiles& files, const std::string& path, const FormatOptions& options);
-
-/// Runs of digits compare as numbers, so layer2 comes before layer10.
-bool natural_less(std::string_view left, std::string_view right);
 
 }  // namespace tensoreval

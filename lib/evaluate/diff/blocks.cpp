@@ -7,7 +7,7 @@
 #include <queue>
 #include <string_view>
 
-#include "lib/io/directory.h"
+#include "lib/base/natural_order.h"
 
 namespace tensoreval {
 namespace {

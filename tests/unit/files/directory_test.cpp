@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "lib/base/natural_order.h"
 #include "lib/base/nearest.h"
 #include "tests/support/scratch.h"
 #include "tests/unit/files/opening.h"
