@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "lib/diagnose/pass.h"
 
@@ -18,13 +19,9 @@ constexpr std::int64_t kFoldColumns = 64;
 constexpr std::int64_t kFoldRows = 16;
 constexpr int kHistogramBins = 24;
 
-std::string axis_label(const Shape& shape, Layout layout, int axis) {
-  const auto rank = static_cast<int>(shape.size());
-  const bool is_image = layout != Layout::hw && layout != Layout::nhw;
-  const char* role = "";
-  if (is_image && axis == axis_of(layout, 'h', rank)) role = ", height";
-  if (is_image && axis == axis_of(layout, 'w', rank)) role = ", width";
-  return fmt::format("axis {}{} ({})", axis, role, shape[axis]);
+/// It names no height or width, since a layout may be a guess from the rank alone.
+std::string axis_label(const Shape& shape, int axis) {
+  return fmt::format("axis {} ({})", axis, shape[axis]);
 }
 
 std::vector<float> cell_errors(const Survey& survey) {
@@ -46,25 +43,6 @@ std::vector<float> cell_errors(const Survey& survey) {
     }
   }
   return cells;
-}
-
-ErrorMap map_of(const Survey& survey, const Shape& shape, Layout layout, int side) {
-  const MapGrid& grid = survey.grid;
-  ErrorMap map = {static_cast<int>(grid.rows.count), static_cast<int>(grid.columns.count),
-                  cell_errors(survey)};
-  map.column_label = axis_label(shape, layout, grid.column_axis);
-  if (grid.row_axis) {
-    map.row_label = axis_label(shape, layout, *grid.row_axis);
-    return map;
-  }
-  const std::int64_t cells = grid.columns.count;
-  map.rows = static_cast<int>(divide_up(cells, std::min<std::int64_t>(side, kFoldColumns)));
-  map.columns = static_cast<int>(divide_up(cells, map.rows));
-  map.cells.resize(static_cast<std::size_t>(map.rows) * map.columns);
-  if (map.rows > 1) {
-    map.row_label = fmt::format("runs of {}", map.columns * divide_up(element_count(shape), cells));
-  }
-  return map;
 }
 
 /// Each bin is twice as wide as the one before; the first takes all that is smaller.
@@ -147,8 +125,31 @@ MapGrid choose_grid(const Shape& shape, Layout layout, int side, std::optional<i
   return grid;
 }
 
+ErrorMap map_on(const MapGrid& grid, std::vector<float> cells, const Shape& shape, int side) {
+  ErrorMap map = {.rows = static_cast<int>(grid.rows.count),
+                  .columns = static_cast<int>(grid.columns.count),
+                  .cells = std::move(cells),
+                  .column_label = axis_label(shape, grid.column_axis),
+                  .row_axis = grid.row_axis,
+                  .column_axis = grid.column_axis};
+  if (grid.row_axis) {
+    map.row_label = axis_label(shape, *grid.row_axis);
+    return map;
+  }
+  const std::int64_t count = grid.columns.count;
+  map.rows = static_cast<int>(divide_up(count, std::min<std::int64_t>(side, kFoldColumns)));
+  map.columns = static_cast<int>(divide_up(count, map.rows));
+  map.cells.resize(static_cast<std::size_t>(map.rows) * map.columns);
+  if (map.rows > 1) {
+    map.row_label = fmt::format("runs of {}", map.columns * divide_up(element_count(shape), count));
+  }
+  return map;
+}
+
 Pictures pictures_of(const Survey& survey, const Shape& shape, Layout layout, int side) {
-  return {map_of(survey, shape, layout, side), histogram_of(survey, element_count(shape)), {}};
+  return {.map = map_on(survey.grid, cell_errors(survey), shape, side),
+          .histogram = histogram_of(survey, element_count(shape)),
+          .profile = profile_of(survey, shape, layout, 2 * side)};
 }
 
 Pictures sketch_errors(Engine& engine, const TensorPair& pair, const DiffState& maxima,

@@ -1,3 +1,5 @@
+#include "lib/diagnose/pictures/pictures.h"
+
 #include <cmath>
 #include <numeric>
 
@@ -92,6 +94,51 @@ TEST_CASE("A preview averages squares of pixels and shows the peak as white") {
   const Tensor colour = make_tensor(DType::u8, {3, 1, 2}, {1, 2, 3, 4, 5, 6});
   CHECK(preview_images({colour, colour}, 255, 8).golden ==
         std::vector<std::uint8_t>{1, 3, 5, 2, 4, 6});
+}
+
+TEST_CASE("The mismatch map counts what is outside the tolerance, however small its error") {
+  // Cells are 2 x 2, over a batch of 2. The largest error is on a large value, and passes.
+  std::vector<double> golden(32, 1);
+  golden[0] = 1000;
+  std::vector<double> test = golden;
+  test[0] = 1005;
+  test[3] = test[16 + 6] = 1.5;
+  test[15] = NAN;
+  golden[8] = test[8] = NAN;
+  const TensorPair pair = {make_tensor(DType::f32, {2, 4, 4}, golden),
+                           make_tensor(DType::f32, {2, 4, 4}, test)};
+  on_every_backend([&](Engine& engine) {
+    Pictures pictures = survey_errors(engine, pair, Layout::nhw, 2);
+    diagnosis::add_mismatch_map(engine, pair, {.rtol = 0.01, .equal_nan = true}, Layout::nhw, 2,
+                                pictures);
+    CHECK(pictures.map.cells[0] > pictures.map.cells[1]);
+    CHECK(pictures.mismatches.cells == std::vector<float>{0, 0.25, 0, 0.125});
+  });
+}
+
+TEST_CASE("The row profile holds each token's relative error") {
+  const TensorPair pair = {make_tensor(DType::f32, {1, 4, 2}, {3, 4, 3, 4, 30, 40, 3, 4}),
+                           make_tensor(DType::f32, {1, 4, 2}, {3, 4, 3, 5, 30, 41, NAN, 4})};
+  on_every_backend([&](Engine& engine) {
+    const RowProfile profile = survey_errors(engine, pair, Layout::nhw, 8).profile;
+    REQUIRE((profile.axis == 1 && profile.errors.size() == 4));
+    CHECK(profile.errors[0] == 0);
+    CHECK(profile.errors[1] == Approx(0.2));
+    CHECK(profile.errors[2] == Approx(0.02));
+    CHECK(std::isnan(profile.errors[3]));
+  });
+}
+
+TEST_CASE("A preview that is scaled down comes with its worst area at full size") {
+  std::vector<double> pixels(std::size_t{200} * 300);
+  const Tensor golden = make_tensor(DType::u8, {1, 200, 300}, pixels);
+  pixels[195 * 300 + 130] = 9;
+  const TensorPair images = {golden, make_tensor(DType::u8, {1, 200, 300}, pixels)};
+  const CloseUp area = preview_images(images, 255, 100).close_up;
+  REQUIRE(Shape{area.top, area.left, area.map.rows, area.map.columns} == Shape{136, 104, 64, 64});
+  const std::size_t wrong = (195 - 136) * 64 + 130 - 104;
+  CHECK((area.golden[wrong] == 0 && area.test[wrong] == 9 && area.map.cells[wrong] == 9));
+  CHECK(preview_images(images, 255, 300).close_up.golden.empty());
 }
 
 }  // namespace tensoreval::testing
