@@ -1,5 +1,7 @@
 #include "lib/evaluate/suspect.h"
 
+#include "lib/diagnose/pictures/pictures.h"
+
 namespace tensoreval {
 
 std::vector<TensorPair> region_pairs(const OperandPair& pair) {
@@ -51,6 +53,13 @@ Pictures* examine(const Run& run, const Suspect& suspect, bool wants_search, int
   if (is_for_report && !diagnosis.pictures) {
     diagnosis.pictures = std::make_shared<Pictures>(
         survey_errors(run.engine, suspect.pair, suspect.layout, map_side));
+  }
+  if (is_for_report && item.judge == Judge::tolerance &&
+      item.metrics.count(Metric::mismatches) > 0) {
+    const DiffParams tolerance = {item.metrics.real(Metric::atol), item.metrics.real(Metric::rtol),
+                                  suspect.equal_nan};
+    diagnosis::add_mismatch_map(run.engine, suspect.pair, tolerance, suspect.layout, map_side,
+                                *diagnosis.pictures);
   }
   item.pictures = diagnosis.pictures;
   return is_for_report ? diagnosis.pictures.get() : nullptr;

@@ -17,6 +17,8 @@ constexpr std::size_t kExplainedImages = 3;
 constexpr std::size_t kPicturedImages = 48;
 constexpr int kMapSide = 128;
 constexpr int kPreviewSide = 160;
+/// The few images that are explained are the ones that people zoom into.
+constexpr int kSuspectPreviewSide = 384;
 
 /// Failures first, and among them NaN and mismatched shapes; then by PSNR and place.
 bool is_worse(const ImageToStudy& left, const ImageToStudy& right) {
@@ -111,7 +113,7 @@ void study_image(const Run& run, const Join& join, const PsnrSettings& options,
   if (Pictures* const pictures = examine(run, suspect, wants_findings, kMapSide, *study.item)) {
     pictures->preview = preview_images(
         {image_of(*pair.golden, study.image).pixels, image_of(*pair.test, study.image).pixels},
-        study.peak, kPreviewSide);
+        study.peak, study.is_suspect ? kSuspectPreviewSide : kPreviewSide);
   }
 }
 
