@@ -11,6 +11,10 @@
 namespace tensoreval {
 namespace {
 
+std::string first_finding_of(const Item& item) {
+  return item.findings.empty() || follows(item) ? "" : std::string(name_of(item.findings[0].kind));
+}
+
 /// Prefixes an apostrophe where a spreadsheet would otherwise run the cell as a formula.
 std::string text_cell(std::string_view text) {
   std::string cell = printable(text);
@@ -66,7 +70,7 @@ void write_items(const Result& result, Sink& out) {
                     text_cell(shape_text(item.shape)), text_cell(item.dtype)},
                    ","));
     out.write((has_images ? ",all,all" : "") + metric_cells(columns, item.metrics) + ',' +
-              leading_finding_of(item) + '\n');
+              first_finding_of(item) + '\n');
     write_images(item, columns, out);
   }
 }

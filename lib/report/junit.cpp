@@ -5,6 +5,7 @@
 
 #include "lib/report/figures.h"
 #include "lib/report/forms.h"
+#include "lib/report/selection.h"
 #include "lib/report/terminal/item.h"
 
 namespace tensoreval {
@@ -28,7 +29,8 @@ Case item_case(const Result& result, const Item& item) {
   if (item.fails_run) {
     entry.outcome = Outcome::failed;
     entry.message = outcome_of(item);
-    if (!item.findings.empty()) entry.message += ". " + printable(item.findings.front().message);
+    const std::vector<const Finding*> findings = relevant_findings(item);
+    if (!findings.empty()) entry.message += ". " + printable(findings.front()->message);
   } else if (item.status != Status::pass || !result.is_checked) {
     entry.outcome = Outcome::skipped;
     entry.message = (result.is_checked ? "allowed: " : "not checked: ") + outcome_of(item);
@@ -61,7 +63,7 @@ std::vector<Case> cases_of(const Result& result) {
 std::string details_of(const Result& result, const Item& item) {
   StringSink text;
   Page page({}, text);
-  write_item_cause(result, item, page);
+  write_item_cause(result, {&item}, page);
   const Page::Indent indent(page);
   write_item_evidence(result, item, page);
   return text.text();

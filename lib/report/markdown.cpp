@@ -5,9 +5,13 @@
 #include <cctype>
 
 #include "lib/base/parse.h"
+#include "lib/report/causes.h"
+#include "lib/report/charts/tokens.h"
+#include "lib/report/charts/trend.h"
 #include "lib/report/figures.h"
 #include "lib/report/forms.h"
 #include "lib/report/selection.h"
+#include "lib/report/terminal/bars.h"
 #include "lib/report/terminal/drawing.h"
 
 namespace tensoreval {
@@ -17,6 +21,7 @@ constexpr std::size_t kBudgetBytes = 59'000;
 constexpr std::size_t kTableRows = 40;
 constexpr std::size_t kListEntries = 10;
 constexpr std::size_t kDetailedItems = 10;
+constexpr std::size_t kCauses = 12;
 constexpr int kCellColumns = 100;
 constexpr int kSentenceColumns = 600;
 
@@ -107,14 +112,21 @@ std::string finding_block(const Result& result, const Item* item, const Finding&
                      fix.empty() ? "" : fmt::format(">\n> Try: {}\n", code(fix, kSentenceColumns)));
 }
 
-std::string cause_block(const Result& result, const Item& item) {
-  std::string block;
-  if (!is_lone(result)) {
-    block = fmt::format("**{}** {}: {}\n\n", status_of(item).text, code(printable(item.name)),
-                        escaped(outcome_of(item)));
+std::string outcome_block(const Item& item) {
+  return fmt::format("**{}** {}: {}\n\n", status_of(item).text, code(printable(item.name)),
+                     escaped(outcome_of(item)));
+}
+
+std::string cause_block(const Result& result, const Cause& cause) {
+  const Item& item = *cause.item;
+  std::string block = is_lone(result) ? "" : outcome_block(item);
+  if (cause.is_said_of_the_run) {
+    const std::string fix = fix_text(result, cause);
+    return fix.empty() ? block : fmt::format("{}Try: {}\n\n", block, code(fix, kSentenceColumns));
   }
-  for (const Finding& finding : item.findings) block += finding_block(result, &item, finding);
-  return block;
+  for (const Finding* finding : relevant_findings(item))
+    block += finding_block(result, &item, *finding);
+  return cause.alike.empty() ? block : block + escaped(alike_text(result, cause)) + "\n\n";
 }
 
 /// What `draw` puts on a plain page, in a block that keeps its spacing.
@@ -123,7 +135,9 @@ std::string drawing_block(const Draw& draw) {
   StringSink text;
   Page page({}, text);
   draw(page);
-  return text.text().empty() ? "" : "```text\n" + text.text() + "```\n\n";
+  // A name under a chart must not close the block, or be taken for markup by a lax renderer.
+  const std::string drawing = replaced(text.text(), {{'`', "'"}, {'<', "?"}});
+  return drawing.empty() ? "" : "```text\n" + drawing + "```\n\n";
 }
 
 std::string evidence_block(const Result& result, const Item& item) {
@@ -135,7 +149,10 @@ std::string evidence_block(const Result& result, const Item& item) {
   for (const Table& table : detail_tables(item, kTableRows)) block += table_block(table);
   if (item.pictures == nullptr) return block;
   return block + drawing_block([&](Page& page) {
-           if (item.fails_run) draw_error_map(item.pictures->map, page);
+           if (item.fails_run) {
+             draw_chart(token_chart(result, item, bars_that_fit(page)), page);
+             draw_error_map(item.pictures->map, page);
+           }
            if (result.item_kind == ItemKind::description)
              draw_histogram(histogram_title(result), item.pictures->histogram, page);
          });
@@ -154,14 +171,19 @@ std::string list_block(std::string_view label, const std::vector<std::string>& e
 void add_set_blocks(const Result& result, std::vector<std::string>& blocks) {
   const bool is_folded = result.items.size() > kTableRows;
   blocks.push_back(table_block(item_table(
-      result, is_folded ? most_notable_items(result, kTableRows) : items_in_order(result))));
+      result, is_folded ? most_notable_items(result, kTableRows) : failures_first(result))));
+  if (const std::optional<Trend> trend = result.is_trace ? Trend::of(result) : std::nullopt) {
+    blocks.push_back(
+        drawing_block([&](Page& page) { draw_chart(trend->chart(bars_that_fit(page)), page); }));
+  }
   for (const Item* item : most_notable_items(result, kDetailedItems)) {
-    if (!item->fails_run || (item->worst.empty() && item->checks.empty())) continue;
+    if (!item->fails_run || follows(*item) || (item->worst.empty() && item->checks.empty()))
+      continue;
     const std::string name = shortened(printable(item->name), kCellColumns);
     blocks.push_back(
         fmt::format("<details><summary><code>{}</code></summary>\n\n{}{}</details>\n\n",
-                    suits_code_span(name) ? xml_escaped(name) : "details",
-                    cause_block(result, *item), evidence_block(result, *item)));
+                    suits_code_span(name) ? xml_escaped(name) : "details", outcome_block(*item),
+                    evidence_block(result, *item)));
   }
 }
 
@@ -173,9 +195,13 @@ std::vector<std::string> blocks_of(const Result& result) {
   for (const Finding& finding : result.findings) {
     if (!is_told_by_headline(finding)) blocks.push_back(finding_block(result, nullptr, finding));
   }
-  if (const Item* culprit = culprit_of(result)) blocks.push_back(cause_block(result, *culprit));
-  for (const Item* item : further_causes(result, kDetailedItems / 2))
-    blocks.push_back(cause_block(result, *item));
+  const std::vector<Cause> causes = causes_of(result);
+  for (std::size_t i = 0; i < std::min(causes.size(), kCauses); ++i)
+    blocks.push_back(cause_block(result, causes[i]));
+  if (causes.size() > kCauses) {
+    blocks.push_back(fmt::format("The JSON report has {}.\n\n",
+                                 counted(causes.size() - kCauses, "more finding")));
+  }
   // The totals of one tensor would repeat its own statistics.
   if (!is_lone(result) || result.item_kind != ItemKind::description) {
     blocks.push_back(checks_block(result.checks) + metrics_block(key_metrics(result.metrics)));

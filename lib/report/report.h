@@ -14,7 +14,8 @@ struct TerminalStyle {
   bool colour = false;
   /// Block characters in pictures; without them the layout is plain ASCII.
   bool unicode = false;
-  int width = 100;
+  /// Tables and pictures may fill it. Prose stops at kLineColumns.
+  int width = kLineColumns;
   /// -1 for -q, 1 for -v.
   int verbosity = 0;
 };

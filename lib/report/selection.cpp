@@ -8,6 +8,7 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "lib/base/natural_order.h"
 #include "lib/report/text.h"
 
 namespace tensoreval {
@@ -40,6 +41,13 @@ bool is_prominent(const Metrics::Entry& entry, const Metrics& all) {
   }
 }
 
+bool gates_a_normalized_metric(const Item& item) {
+  return std::any_of(item.checks.begin(), item.checks.end(), [](const Check& check) {
+    return check.gate.metric == Metric::normalized_l2 ||
+           check.gate.metric == Metric::normalized_max_diff;
+  });
+}
+
 }  // namespace
 
 bool is_lone(const Result& result) {
@@ -55,6 +63,15 @@ const Finding* divergence_of(const Result& result) {
 
 bool follows(const Item& item) {
   return !item.findings.empty() && item.findings.front().kind == FindingKind::follows;
+}
+
+std::vector<const Finding*> relevant_findings(const Item& item) {
+  std::vector<const Finding*> findings;
+  for (const Finding& finding : item.findings) {
+    if (finding.kind != FindingKind::negative_golden || gates_a_normalized_metric(item))
+      findings.push_back(&finding);
+  }
+  return findings;
 }
 
 const Item* culprit_of(const Result& result) {
@@ -75,13 +92,16 @@ const Item* culprit_of(const Result& result) {
 std::vector<const Item*> most_notable_items(const Result& result, std::size_t limit) {
   const Item* culprit = culprit_of(result);
   const bool are_images = result.item_kind == ItemKind::image;
-  std::vector<std::tuple<int, double, const Item*>> ranks;
+  std::vector<std::tuple<int, double, std::size_t, const Item*>> ranks;
   ranks.reserve(result.items.size());
-  for (const Item& item : result.items) {
-    int tier = item.status != Status::pass || !item.findings.empty() ? 2 : 3;
-    if (item.fails_run) tier = &item == culprit ? 0 : 1;
+  for (const Item* next : items_in_order(result)) {
+    const Item& item = *next;
+    int tier = item.status != Status::pass || !relevant_findings(item).empty() ? 3 : 4;
+    if (item.fails_run) tier = follows(item) ? 2 : 1;
+    if (&item == culprit) tier = 0;
     // Failing tensors keep their order, since an earlier layer is more likely to be the cause.
-    ranks.emplace_back(tier, item.fails_run && !are_images ? 0 : -badness_of(item), &item);
+    ranks.emplace_back(tier, item.fails_run && !are_images ? 0 : -badness_of(item), ranks.size(),
+                       &item);
   }
   std::vector<const Item*> items(std::min(limit, ranks.size()));
   std::partial_sort(ranks.begin(), ranks.begin() + items.size(), ranks.end());
@@ -89,10 +109,26 @@ std::vector<const Item*> most_notable_items(const Result& result, std::size_t li
   return items;
 }
 
+std::vector<const Item*> failures_first(const Result& result) {
+  std::vector<const Item*> items = most_notable_items(result, failure_count(result));
+  for (const Item* item : items_in_order(result)) {
+    if (!item->fails_run) items.push_back(item);
+  }
+  return items;
+}
+
 std::vector<const Item*> items_in_order(const Result& result) {
   std::vector<const Item*> items;
   items.reserve(result.items.size());
   for (const Item& item : result.items) items.push_back(&item);
+  const auto by_bytes = [](const Item* a, const Item* b) { return a->name < b->name; };
+  const auto by_numbers = [](const Item* a, const Item* b) {
+    return natural_less(a->name, b->name);
+  };
+  if (!result.is_trace && std::is_sorted(items.begin(), items.end(), by_bytes) &&
+      !std::is_sorted(items.begin(), items.end(), by_numbers)) {
+    std::stable_sort(items.begin(), items.end(), by_numbers);
+  }
   return items;
 }
 
@@ -101,20 +137,9 @@ std::size_t failure_count(const Result& result) {
                        [](const Item& item) { return item.fails_run; });
 }
 
-std::vector<const Item*> further_causes(const Result& result, std::size_t limit) {
-  const Item* culprit = culprit_of(result);
-  std::vector<const Item*> items;
-  for (const Item& item : result.items) {
-    if (items.size() == limit) break;
-    if (&item == culprit || item.findings.empty()) continue;
-    // Skip images with the same kind of finding as the culprit; the table already shows them.
-    if (result.item_kind == ItemKind::image && culprit != nullptr && !culprit->findings.empty() &&
-        culprit->findings.front().kind == item.findings.front().kind) {
-      continue;
-    }
-    if (!item.fails_run || item.findings.front().field("rel_l2") != nullptr) items.push_back(&item);
-  }
-  return items;
+bool has_other_judge(const Result& result) {
+  return std::any_of(result.items.begin(), result.items.end(),
+                     [](const Item& item) { return item.judge != Judge::tolerance; });
 }
 
 bool is_told_by_headline(const Finding& finding) {
@@ -138,13 +163,10 @@ std::vector<const ClassResult*> weakest_classes(const Result& result, std::size_
 std::vector<Metric> column_metrics(const Result& result) {
   const std::vector<Metric> present = metrics_among(result.items);
   std::vector<Metric> columns = present;
-  const bool has_other_judge =
-      std::any_of(result.items.begin(), result.items.end(),
-                  [](const Item& item) { return item.judge != Judge::tolerance; });
+  const bool is_by_rows = has_other_judge(result);
   std::erase_if(columns, [&](Metric metric) {
-    if (has_other_judge && is_one_of(metric, {Metric::mismatch_percent, Metric::rel_l2}))
-      return true;
-    return info_of(metric).column == 0 && !(has_other_judge && metric == Metric::row_l2);
+    if (is_by_rows && is_one_of(metric, {Metric::mismatch_percent, Metric::rel_l2})) return true;
+    return info_of(metric).column == 0 && !(is_by_rows && metric == Metric::row_l2);
   });
   std::stable_sort(columns.begin(), columns.end(),
                    [](Metric a, Metric b) { return info_of(a).column < info_of(b).column; });

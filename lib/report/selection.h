@@ -20,20 +20,26 @@ const Finding* divergence_of(const Result& result);
 /// Whether the item of a trace only inherits the error of an earlier one.
 bool follows(const Item& item);
 
+/// The item's findings, without advice on metrics that no gate names.
+std::vector<const Finding*> relevant_findings(const Item& item);
+
 /// The item to look at first: where a set starts to diverge, else the first or (of images) the
 /// worst that fails. Null when none fails.
 const Item* culprit_of(const Result& result);
 
-/// The `limit` items that matter most: the culprit, the others that fail, those with a finding or
-/// an allowed fault, and then those that pass, the furthest off first.
+/// The `limit` items that matter most: the culprit, the others that fail, those that only follow,
+/// those with a finding or an allowed fault, and then those that pass, the furthest off first.
 std::vector<const Item*> most_notable_items(const Result& result, std::size_t limit);
 
+/// All items: the failures as most_notable_items() ranks them, and then the rest in order.
+std::vector<const Item*> failures_first(const Result& result);
+/// The result's order; but names that a writer has merely sorted are put in natural order, with
+/// layer 2 before layer 10.
 std::vector<const Item*> items_in_order(const Result& result);
 std::size_t failure_count(const Result& result);
 
-/// Items other than the culprit with findings worth showing: a confirmed explanation, or a warning
-/// on an item that does not fail. Layers that only inherit an error have neither.
-std::vector<const Item*> further_causes(const Result& result, std::size_t limit);
+/// Whether a baseline or the trace, and not the tolerance, judges any item.
+bool has_other_judge(const Result& result);
 
 /// Whether the headline and the culprit already say what a finding of the whole run says.
 bool is_told_by_headline(const Finding& finding);

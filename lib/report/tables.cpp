@@ -13,12 +13,28 @@
 namespace tensoreval {
 namespace {
 
+Need need_for(Metric metric) {
+  using enum Metric;
+  switch (metric) {
+    case max_abs:
+    case mse: return Need::minor;
+    case mismatch_percent:
+    case worst_row_l2:
+    case gain:
+    case blank_rows:
+    case top1_agreement:
+    case perplexity_ratio:
+    case stddev:
+    case sum: return Need::important;
+    default: return Need::essential;
+  }
+}
+
 void add_metric_columns(const std::vector<Metric>& metrics, Table& table) {
   for (const Metric metric : metrics) {
-    const bool is_minor = metric == Metric::max_abs || metric == Metric::mse;
     table.columns.push_back(
         {metric == Metric::mismatch_percent ? "mismatch" : std::string(name_of(metric)), true,
-         is_minor ? 4 : 0});
+         need_for(metric)});
   }
 }
 
@@ -159,12 +175,15 @@ Table item_table(const Result& result, std::span<const Item* const> items) {
 
   Table table = {"", {{std::string(item_noun(result))}}, {}, result.items.size() - items.size()};
   if (has_status) table.columns.push_back({"status"});
-  if (has_dtype) table.columns.push_back({"dtype", false, 2});
-  if (has_shape) table.columns.push_back({"shape", false, shapes_differ ? 0 : 3});
+  if (has_dtype) table.columns.push_back({"dtype", false, Need::dtype});
+  if (has_shape)
+    table.columns.push_back({"shape", false, shapes_differ ? Need::important : Need::shape});
   const std::size_t first_metric = table.columns.size();
   add_metric_columns(metrics, table);
   if (has_findings) table.columns.push_back({"finding"});
 
+  // The gate that fails first always has its column.
+  bool is_first_failure = true;
   table.rows.reserve(items.size());
   for (const Item* item : items) {
     std::vector<Phrase>& row = table.rows.emplace_back();
@@ -178,7 +197,9 @@ Table item_table(const Result& result, std::span<const Item* const> items) {
       const auto column = std::find(metrics.begin(), metrics.end(), check.gate.metric);
       if (check.held || column == metrics.end()) continue;
       row[first_metric + (column - metrics.begin())].tone = Tone::bad;
-      table.columns[first_metric + (column - metrics.begin())].dispensability = 0;
+      Need& need = table.columns[first_metric + (column - metrics.begin())].need;
+      need = std::min(need, is_first_failure ? Need::essential : Need::important);
+      is_first_failure = false;
     }
     if (has_findings) row.push_back({leading_finding_of(*item), Tone::warning});
   }

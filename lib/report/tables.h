@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,11 +12,20 @@
 
 namespace tensoreval {
 
+/// In a table that is too wide, the column that is latest in this list is dropped first.
+enum class Need : std::uint8_t {
+  essential,  ///< Never dropped.
+  important,  ///< Dropped only after the names have given way.
+  bar,
+  dtype,
+  shape,
+  minor,
+};
+
 struct Column {
   std::string title;
   bool is_numeric = false;
-  /// If the table is too wide, the column with the highest value is dropped first; 0 means never.
-  int dispensability = 0;
+  Need need = Need::essential;
 };
 
 struct Table {

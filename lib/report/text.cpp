@@ -174,13 +174,16 @@ std::string shortened(std::string_view text, int width) {
 std::vector<std::string> wrapped(std::string_view text, int width) {
   std::vector<std::string> lines;
   int used = 0;
-  for (const std::string_view word : split(text, ' ')) {
-    const int needed = display_width(word);
-    if (lines.empty() || used + 1 + needed > width) {
-      lines.emplace_back(word);
+  const std::vector<std::string_view> words = split(text, ' ');
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const int needed = display_width(words[i]);
+    const bool has_value = words[i].starts_with("--") && i + 1 < words.size();
+    const int together = has_value ? needed + 1 + display_width(words[i + 1]) : needed;
+    if (lines.empty() || used + 1 + (together <= width ? together : needed) > width) {
+      lines.emplace_back(words[i]);
       used = needed;
     } else {
-      lines.back().append(" ").append(word);
+      lines.back().append(" ").append(words[i]);
       used += 1 + needed;
     }
   }

@@ -10,6 +10,9 @@
 
 namespace tensoreval {
 
+/// Where prose and help wrap, and the width of a report that does not go to a terminal.
+inline constexpr int kLineColumns = 80;
+
 struct Character {
   char32_t code = 0;     ///< The byte itself when it is broken.
   std::size_t size = 1;  ///< In bytes.
@@ -34,7 +37,8 @@ int display_width(std::string_view text);
 /// Printable text cut to `width` columns in the middle, since names differ most at their ends.
 std::string shortened(std::string_view text, int width);
 
-/// Printable text broken at spaces into lines of `width` columns. A longer word stays whole.
+/// Printable text broken at spaces into lines of `width` columns. A longer word stays whole, and an
+/// option stays on one line with the word after it.
 std::vector<std::string> wrapped(std::string_view text, int width);
 
 /// The text with each of these bytes replaced.

@@ -289,8 +289,8 @@ Phrase status_of(const Item& item) {
 }
 
 std::string leading_finding_of(const Item& item) {
-  return item.findings.empty() || follows(item) ? ""
-                                                : std::string(name_of(item.findings.front().kind));
+  const std::vector<const Finding*> findings = relevant_findings(item);
+  return findings.empty() || follows(item) ? "" : std::string(name_of(findings.front()->kind));
 }
 
 std::string description_of(const Item& item) {

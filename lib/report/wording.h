@@ -36,7 +36,7 @@ std::string_view histogram_title(const Result& result);
 /// "pass", "FAIL", "missing", ...; in capitals where it fails the run.
 Phrase status_of(const Item& item);
 
-/// The kind of its first finding; empty if it has none.
+/// The kind of its first relevant finding; empty if it has none.
 std::string leading_finding_of(const Item& item);
 /// "f32 [8,3] against bf16"
 std::string description_of(const Item& item);

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Drives the HTML report in Chromium: sorting, filtering, hostile names, size and narrow screens.
+"""Drives the HTML report in Chromium: sorting, filtering, zooming, hostile names, size and widths.
 
 Usage: scripts/checks/html-report.py [--binary build/bin/tensoreval] [--screenshots DIR]
 """
@@ -26,6 +26,8 @@ HOSTILE_NAMES = [
     "&lt;b&gt; ${name} __proto__",
 ]
 ITEM_ROWS = ".items tbody tr"
+CUT_TABLES = """[...document.querySelectorAll(".scroller")]
+    .filter((table) => table.scrollWidth > table.clientWidth).length"""
 
 
 @dataclass
@@ -66,6 +68,9 @@ class Checker:
         page.on("request", lambda request: faults.append(request.url))
         page.goto(path.as_uri())
         yield page
+        if width >= 800:
+            page.wait_for_timeout(100)  # Tables are fitted a frame after the layout.
+            assert page.evaluate(CUT_TABLES) == 0, "a table is cut off"
         assert set(faults) == {path.as_uri()}, faults
         assert page.evaluate("document.documentElement.scrollWidth") <= width, "the page overflows"
         assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
@@ -118,6 +123,47 @@ def check_hostile_names(checker: Checker) -> None:
         assert page.locator("img:not([src^='data:']), main script").count() == 0
 
 
+def check_failures_lead(checker: Checker) -> None:
+    names = [f"model.language_model.layers.{i:02}.self_attn.q_proj.weight" for i in range(70)]
+    failing = names[9::10]
+    path = checker.planted_report("failures", {name: float(name in failing) for name in names})
+    for width in (800, 1400, 2000):
+        with checker.opened(path, width) as page:
+            assert shown_names(page)[: len(failing)] == failing
+            expect(page.get_by_role("button", name="rel_l2")).to_be_visible()
+            expect(page.locator(ITEM_ROWS).nth(len(failing) - 1)).to_be_in_viewport()
+            page.get_by_label("failures first").uncheck()
+            assert shown_names(page) == names
+
+
+def check_zooming_and_flipping(checker: Checker) -> None:
+    golden = np.random.default_rng(1).integers(0, 256, (1, 400, 600, 3), np.uint8)
+    test = golden.copy()
+    test[0, 100:104, 200:204] = 0
+    np.save(checker.folder / "golden.npy", golden)
+    np.save(checker.folder / "test.npy", test)
+    with checker.opened(checker.report("zoom", "psnr", "golden.npy", "test.npy")) as page:
+        golden_image, test_image = page.get_by_alt_text("Golden"), page.get_by_alt_text("Test")
+        golden_image.click()
+        expect(test_image).to_be_hidden()
+        whole = golden_image.bounding_box()
+        page.get_by_role("button", name="+").click()
+        zoomed = golden_image.bounding_box()
+        assert whole and zoomed and round(zoomed["width"] / whole["width"]) == 2
+        x, y = whole["x"] + 200, whole["y"] + 100
+        page.mouse.move(x, y)
+        page.mouse.down()
+        page.mouse.move(x + 50, y)
+        page.mouse.up()
+        moved = golden_image.bounding_box()
+        assert moved and round(moved["x"] - zoomed["x"]) == 50
+        page.keyboard.press("Space")
+        expect(golden_image).to_be_hidden()
+        assert test_image.bounding_box() == moved
+        page.get_by_role("button", name="Worst area").click()
+        expect(page.get_by_text("rows 72 to 135, columns 168 to 231")).to_be_visible()
+
+
 def check_a_thousand_tensors(checker: Checker) -> None:
     path = checker.planted_report("large", {f"block.{i:03}": 1e-4 * 1.01**i for i in range(1000)})
     assert path.stat().st_size < 10_000_000
@@ -137,7 +183,9 @@ def check_the_samples(checker: Checker) -> None:
         SAMPLES / "class_names.txt",
         "--no-files",
     ]
+    trace = [SAMPLES / f"transformer/{name}.safetensors" for name in ("golden", "port_with_bug")]
     runs: dict[str, list[str | Path]] = {
+        "Error by token": ["diff", *trace, "--trace"],
         "NHWC": ["diff", layers / "golden.safetensors", layers / "port_with_bug.safetensors"],
         "Worst rows": ["diff", logits / "lenet_f32.npy", logits / "lenet_int8.npy", "--logits"],
         "confusions": ["accuracy", logits / "lenet_f32.npy", SAMPLES / "labels.txt", *scoring],
@@ -146,7 +194,7 @@ def check_the_samples(checker: Checker) -> None:
     }
     for text, arguments in runs.items():
         path = checker.report(text.lower().replace(" ", "-"), *arguments)
-        for width in (1400, 380):
+        for width in (2000, 1400, 800, 380):
             with checker.opened(path, width) as page:
                 expect(page.locator(".card").get_by_text(text).first).to_be_visible()
 
@@ -162,6 +210,8 @@ def main() -> None:
         for check in (
             check_sorting_and_filtering,
             check_hostile_names,
+            check_failures_lead,
+            check_zooming_and_flipping,
             check_a_thousand_tensors,
             check_the_samples,
         ):

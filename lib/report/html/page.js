@@ -2,13 +2,13 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const details = new Map(data.details?.map((detail) => [detail.row, detail]));
 
 const nameOf = (row) => textOf(data.items.rows[row]?.[0] ?? "");
-const fails = (cells) => toneOf(cells[1]) === "bad";
+const fails = (cells) => toneOf(cells[1]) === "bad" || textOf(cells[1]) === "follows";
 const titled = (title, ...nodes) => make("div", "stack", make("h3", "", title), ...nodes);
 
-function findingNode({ kind, message, fix }, name) {
-  const label = make("strong", name ? "name" : "warning", name || kind);
+function findingNode({ kind, message, fix }, label = make("strong", "warning", kind), remark = "") {
   const advice = fix && make("p", "", "Try: ", make("code", "", fix));
-  return make("div", "finding stack", make("p", "", label, ": ", message), advice);
+  const text = make("p", "", label, ": ", message, remark && make("span", "faint", ` ${remark}`));
+  return make("div", "finding stack", text, advice);
 }
 
 function listNode(title, phrases) {
@@ -25,38 +25,27 @@ function metricsNode(metrics) {
   return entries.length > 0 && make("dl", "metrics", entries);
 }
 
-function figureNode(title, url, aspect, ...caption) {
-  const image = Object.assign(make("img"), { src: url, alt: title });
-  image.style.aspectRatio = Math.min(Math.max(aspect, 1 / 6), 6);
-  return make("figure", "stack", make("h3", "", title), image, make("figcaption", "", caption));
+const mapFrame = (map, title = map?.title) => map && { title, url: map.url, caption: mapLegend(map) };
+
+function imageViewer({ golden, test, aspect }, maps, ...controls) {
+  const frames = [{ title: "Golden", url: golden }, { title: "Test", url: test }, ...maps];
+  return new Viewer(frames.filter(Boolean), aspect, ...controls).node;
 }
 
-function mapNode(map, preview) {
-  const scale = make("div", "scale");
-  scale.style.background = `linear-gradient(to right, ${data.heat.join()})`;
-  const ends = make("div", "spread", make("span", "", "0"), make("span", "", `RMS ${map.peak}`));
-  const warning = map.nonfinite && make("p", "bad", "red: NaN or infinity");
-  const title = preview ? "Difference" : "Where the error lies";
-  return figureNode(title, map.url, (preview ?? map).aspect, scale, ends, warning, map.axes);
+/** The whole images, and a button that swaps them for their worst area. */
+function imagesNode({ preview, closeUp, map, mismatches }) {
+  const maps = [mapFrame(map, "Difference"), mapFrame(mismatches, "Mismatches")];
+  if (!closeUp) return imageViewer(preview, maps);
+  const whole = imageViewer(preview, maps, button("Worst area, unscaled", () => whole.replaceWith(area)));
+  const back = button("Whole image", () => area.replaceWith(whole));
+  const area = imageViewer(closeUp, [mapFrame(closeUp.map, "Difference")], back, make("span", "faint", closeUp.place));
+  return whole;
 }
 
-function histogramNode({ counts, edges }) {
-  const tallest = Math.max(...counts);
-  const bars = counts.map((count, bin) =>
-    chartBar((100 * count) / tallest, `${edges[bin]} to ${edges[bin + 1]}: ${counted(count)}`),
-  );
-  const middle = counts.length > 3 ? [edges[Math.round(counts.length / 2)]] : [];
-  const marks = [edges[0], ...middle, edges.at(-1)];
-  return titled(data.histogramTitle, chart(bars, [counted(tallest), "0"], marks));
-}
-
-function pictureNodes({ map, histogram, preview }) {
-  const figures = (...nodes) => nodes.some(Boolean) && make("div", "figures", nodes);
-  const spread = histogram && histogramNode(histogram);
-  if (!preview) return [figures(map && mapNode(map), spread)];
-  const golden = figureNode("Golden", preview.golden, preview.aspect);
-  const test = figureNode("Test", preview.test, preview.aspect);
-  return [figures(golden, test, map && mapNode(map, preview)), spread];
+function pictureNodes(detail) {
+  const { tokens, map, mismatches, histogram, preview } = detail;
+  const maps = () => map && new Viewer([mapFrame(map), mapFrame(mismatches)].filter(Boolean), map.aspect).node;
+  return [tokens && chartNode(tokens), preview ? imagesNode(detail) : maps(), histogram && chartNode(histogram)];
 }
 
 function detailNodes(row) {
@@ -69,7 +58,7 @@ function detailNodes(row) {
   return [
     make("div", "stack", name, outcome, make("p", "faint", facts.filter(Boolean).join("; "))),
     ...detail.findings.map((finding) => findingNode(finding)),
-    listNode("Gates", detail.checks),
+    listNode("Gates", detail.checks.filter((check) => data.lone || textOf(check) !== detail.outcome)),
     listNode("Notes", detail.notes),
     ...pictureNodes(detail),
     ...detail.tables.map((table) => titled(table.title, new TableView(table).node)),
@@ -77,36 +66,52 @@ function detailNodes(row) {
   ].filter(Boolean);
 }
 
-function summaryCard() {
+const CAUSES_AT_ONCE = 7;
+
+/** The findings of each item that has a cause of its own. */
+function causeNodes(choose) {
+  const causes = data.lone ? [] : (data.causes ?? []);
+  const nodes = causes.map(({ row, message, fix, alike }) => {
+    const name = Object.assign(make("button", "name link", breakable(nameOf(row))), { onclick: () => choose(row) });
+    name.classList.toggle("bad", fails(data.items.rows[row]));
+    return findingNode({ message, fix }, name, alike);
+  });
+  const rest = nodes.splice(CAUSES_AT_ONCE);
+  const summary = make("summary", "faint", `${counted(rest.length)} more`);
+  return [...nodes, rest.length > 0 && make("details", "", summary, make("div", "stack", rest))];
+}
+
+function summaryCard(choose) {
   const verdict = make("span", `verdict ${toneOf(data.verdict)}`, textOf(data.verdict));
-  const heading = make("div", "line", verdict, make("h1", "", data.headline));
-  const first = data.lone ? null : data.details?.[0];
-  const cause = first?.findings[0] && findingNode(first.findings[0], nameOf(first.row));
-  const findings = data.findings.filter(({ kind }) => !cause || kind !== "first_divergence");
+  const heading = make("div", "line heading", verdict, make("h1", "", data.headline));
+  const findings = [...data.findings.map((finding) => findingNode(finding)), ...causeNodes(choose)];
   return make(
     "header",
     "card",
     make("div", "stack", heading, make("p", "faint", `${data.title}, on ${data.device}`)),
-    findings.map((finding) => findingNode(finding)),
-    cause,
+    findings.some(Boolean) && make("div", "stack causes", findings),
     listNode("Gates", data.checks),
     !("tensors" in data.metrics) && metricsNode(data.metrics),
   );
 }
 
-function trendCard({ title, ticks, bars }, choose) {
-  const nodes = bars.map(({ row, percent, value, fails: failing }) => {
-    const bar = chartBar(percent, `${nameOf(row)}  ${value}`, failing ? "bad" : "");
-    bar.dataset.row = row;
-    if (row >= 0) bar.onclick = () => choose(row);
-    return bar;
-  });
-  const named = bars.length <= 16 ? bars : [bars[0], bars.at(-1)];
-  const names = named.map(({ row }) => nameOf(row));
-  return make("section", "card trend", make("h2", "", title), chart(nodes, ticks, names));
+function trendCard(choose) {
+  const chart = chartNode(data.trend, choose);
+  if (data.tokens) chart.append(stripNode(data.tokens, data.trend.bars, choose));
+  return make("section", "card trend", chart);
 }
 
-function filterControls(view) {
+function orderControl(view) {
+  const box = Object.assign(make("input"), { type: "checkbox", checked: true });
+  box.oninput = () => {
+    view.firstOrder = box.checked ? data.failuresFirst : [...data.items.rows.keys()];
+    view.draw();
+    view.mark(view.chosen);
+  };
+  return data.items.rows.some(fails) && make("label", "", box, " failures first");
+}
+
+function filterControls(view, ...others) {
   const { rows } = view.table;
   const search = Object.assign(make("input"), { type: "search", placeholder: "Filter" });
   search.setAttribute("aria-label", search.placeholder);
@@ -121,15 +126,16 @@ function filterControls(view) {
   };
   search.oninput = onlyFailing.oninput = apply;
   const label = rows.some(fails) && make("label", "", onlyFailing, " failing only");
-  return make("div", "line", search, label, count);
+  return make("div", "line", search, label, others, count);
 }
 
+/** Returns the function that shows a row's details. */
 function showItems(main) {
   const panel = make("section", "card detail");
   if (data.items.rows.length === 1) {
     panel.append(...detailNodes(0));
     main.append(panel);
-    return;
+    return () => panel.scrollIntoView();
   }
   const show = (row) => {
     panel.replaceChildren(...detailNodes(row));
@@ -141,10 +147,14 @@ function showItems(main) {
     show(row);
     panel.firstChild.scrollIntoView({ block: "nearest" });
   };
-  const view = new TableView(data.items, { onChoose: choose });
-  if (data.trend) main.append(trendCard(data.trend, choose));
-  main.append(make("div", "panes", make("section", "card items", filterControls(view), view.node), panel));
+  const view = new TableView(data.items, { onChoose: choose, firstOrder: data.failuresFirst });
+  const table = make("section", "card items", filterControls(view, orderControl(view)), view.node);
+  const trend = data.trend && trendCard(choose);
+  // The chart of a trace shows where the error starts, so it leads. Other charts follow the table.
+  if (trend && data.trace) main.append(trend);
+  main.append(make("div", "panes", make("div", "column", table, !data.trace && trend), panel));
   show(data.details[0]?.row ?? 0);
+  return choose;
 }
 
 function scoreCard(table) {
@@ -156,8 +166,8 @@ function scoreCard(table) {
 }
 
 function showPage(main) {
-  main.replaceChildren(summaryCard());
-  if (data.items) showItems(main);
+  main.replaceChildren();
+  main.prepend(summaryCard(data.items && showItems(main)));
   if (data.tables.length > 0) main.append(make("div", "panes", data.tables.map(scoreCard)));
   const remarks = [listNode("Assumed", data.assumed), listNode("Skipped", data.skipped)];
   if (remarks.some(Boolean)) main.append(make("footer", "card", remarks));

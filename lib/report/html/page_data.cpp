@@ -3,12 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
-#include "lib/report/charts.h"
+#include "lib/report/causes.h"
+#include "lib/report/charts/tokens.h"
+#include "lib/report/charts/trend.h"
 #include "lib/report/figures.h"
+#include "lib/report/html/picture_data.h"
 #include "lib/report/json_writer.h"
-#include "lib/report/png/encode.h"
 #include "lib/report/selection.h"
 #include "lib/report/tables.h"
 #include "lib/report/text.h"
@@ -18,13 +19,12 @@ namespace tensoreval {
 namespace {
 
 constexpr std::size_t kPageBytes = 9'000'000;
-constexpr std::size_t kMapBytes = 4'500'000;
-constexpr std::size_t kPreviewBytes = 3'500'000;
+/// An image pair may take over a megabyte, so images stop earlier than the rest.
+constexpr std::size_t kPageBytesForImages = 8'000'000;
 constexpr std::size_t kItemRows = 10'000;
 constexpr std::size_t kTableRows = 2'000;
 constexpr std::size_t kListEntries = 200;
 constexpr std::size_t kTrendBars = 400;
-constexpr std::size_t kHistogramBins = 48;
 constexpr int kTextColumns = 400;
 
 /// Counts bytes, and escapes `<` so that the data cannot close its <script> element.
@@ -43,38 +43,10 @@ class ScriptSink final : public Sink {
   std::size_t size_ = 0;
 };
 
-std::string data_url(std::string_view png) {
-  constexpr std::string_view kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string url = "data:image/png;base64,";
-  for (std::size_t start = 0; start < png.size(); start += 3) {
-    const std::string_view bytes = png.substr(start, 3);
-    std::uint32_t bits = 0;
-    for (std::size_t i = 0; i < bytes.size(); ++i)
-      bits |= static_cast<std::uint8_t>(bytes[i]) << (16 - 8 * i);
-    for (std::size_t i = 0; i < 4; ++i)
-      url += i <= bytes.size() ? kDigits[bits >> (18 - 6 * i) & 63] : '=';
-  }
-  return url;
-}
-
-std::string_view class_of(Tone tone) {
-  constexpr std::array<std::string_view, 6> kClasses = {"",        "good",   "bad",
-                                                        "warning", "strong", "faint"};
-  return kClasses.at(static_cast<std::size_t>(tone));
-}
-
-/// The largest map side at which all the items' maps fit in kMapBytes.
-int map_side_for(const std::vector<Item>& items) {
-  const auto maps = std::count_if(items.begin(), items.end(),
-                                  [](const Item& item) { return item.pictures != nullptr; });
-  return std::clamp(static_cast<int>(std::sqrt(kMapBytes / (maps + 1.0) * 0.8)), 32, 512);
-}
-
 class PageData {
  public:
   PageData(const Result& result, Sink& out)
-      : result_(result), sink_(out), json_(sink_), map_side_(map_side_for(result.items)) {}
+      : result_(result), sink_(out), json_(sink_), pictures_(result, json_) {}
 
   void write() {
     json_.begin_object(JsonWriter::Lines::one_each);
@@ -114,6 +86,8 @@ class PageData {
           .string(column.title)
           .key("numeric")
           .boolean(column.is_numeric)
+          .key("need")
+          .number(static_cast<int>(column.need))
           .end();
     }
     json_.end().key("rows").begin_array();
@@ -132,7 +106,7 @@ class PageData {
 
   /// The keys that an item and the whole run have in common.
   void judgement(const Item* item, const Metrics& metrics, const std::vector<Check>& checks,
-                 const std::vector<Finding>& findings) {
+                 const std::vector<const Finding*>& findings) {
     json_.key("metrics").begin_object();
     for (const auto& [metric, value] : metrics)
       json_.key(name_of(metric)).string(metric_text(metric, value));
@@ -140,10 +114,10 @@ class PageData {
     for (const Check& check : checks)
       phrase({check_text(check), check.held ? Tone::good : Tone::bad});
     json_.end().key("findings").begin_array();
-    for (const Finding& finding : findings) {
-      json_.begin_object().key("kind").string(name_of(finding.kind)).key("message");
-      text(finding.message);
-      json_.key("fix").string(fix_text(result_, item, finding)).end();
+    for (const Finding* finding : findings) {
+      json_.begin_object().key("kind").string(name_of(finding->kind)).key("message");
+      text(finding->message);
+      json_.key("fix").string(fix_text(result_, item, *finding)).end();
     }
     json_.end();
   }
@@ -153,23 +127,18 @@ class PageData {
     phrase(verdict_of(result_));
     json_.key("headline").string(headline_of(result_)).key("title").string(title_of(result_));
     json_.key("device").string(result_.device).key("noun").string(item_noun(result_));
-    json_.key("lone")
-        .boolean(is_lone(result_))
-        .key("histogramTitle")
-        .string(histogram_title(result_));
-    judgement(nullptr, result_.metrics, result_.checks, result_.findings);
+    json_.key("lone").boolean(is_lone(result_)).key("trace").boolean(result_.is_trace);
+    std::vector<const Finding*> findings;
+    for (const Finding& finding : result_.findings) {
+      if (!is_told_by_headline(finding)) findings.push_back(&finding);
+    }
+    judgement(nullptr, result_.metrics, result_.checks, findings);
     list("assumed", result_.assumed);
     list("skipped", result_.skipped);
   }
 
   void legend() {
-    constexpr int kStops = 8;
-    json_.key("heat").begin_array();
-    for (int stop = 0; stop <= kStops; ++stop) {
-      const Rgb colour = heat_colour(1.0 * stop / kStops);
-      json_.string(fmt::format("#{:02x}{:02x}{:02x}", colour[0], colour[1], colour[2]));
-    }
-    json_.end().key("meanings").begin_object();
+    json_.key("meanings").begin_object();
     for (const MetricInfo& info : all_metrics()) json_.key(info.name).string(info.description);
     json_.end();
   }
@@ -184,15 +153,25 @@ class PageData {
     };
     json_.key("items");
     table(item_table(result_, rows));
+    json_.key("failuresFirst").begin_array();
+    for (const Item* item : failures_first(result_)) {
+      if (row_of(item) >= 0) json_.number(row_of(item));
+    }
+    json_.end().key("causes").begin_array();
+    const std::vector<Cause> causes = causes_of(result_);
+    for (std::size_t i = 0; i < std::min(causes.size(), kListEntries); ++i) {
+      const std::string message = summary_of(causes[i]);
+      if (message.empty() || row_of(causes[i].item) < 0 || sink_.size() > kPageBytes) continue;
+      json_.begin_object().key("row").number(row_of(causes[i].item));
+      json_.key("message").string(shortened(message, 2 * kTextColumns));
+      json_.key("fix").string(fix_text(result_, causes[i]));
+      json_.key("alike").string(alike_text(result_, causes[i])).end();
+    }
+    json_.end();
     if (const std::optional<Trend> trend = Trend::of(result_)) {
-      json_.key("trend").begin_object().key("title").string(trend->title());
-      json_.key("ticks").strings({trend->label(1), trend->label(0)}).key("bars").begin_array();
-      for (const Trend::Bar& bar : trend->bars(result_.items, kTrendBars)) {
-        json_.begin_object().key("row").number(row_of(bar.item)).key("fails").boolean(bar.fails);
-        json_.key("percent").number(std::lround(100 * bar.share));
-        json_.key("value").string(metric_text(trend->metric(), bar.item->metrics)).end();
-      }
-      json_.end().end();
+      const Chart chart = trend->chart(kTrendBars);
+      pictures_.chart("trend", chart, row_of);
+      pictures_.map("tokens", token_heat_map(result_, chart, trend->scale()), kTrendBars);
     }
     json_.key("details").begin_array(JsonWriter::Lines::one_each);
     for (std::size_t i = 0; i < notable.size() && sink_.size() < kPageBytes; ++i) {
@@ -206,62 +185,18 @@ class PageData {
   void details(const Item& item) {
     json_.key("description").string(description_of(item)).key("outcome").string(outcome_of(item));
     json_.key("tolerance").string(tolerance_text(item));
-    judgement(&item, item.metrics, item.checks, item.findings);
+    judgement(&item, item.metrics, item.checks, relevant_findings(item));
     list("notes", item.notes);
     json_.key("tables").begin_array();
     for (const Table& detail : detail_tables(item, kTableRows)) table(detail);
     json_.end();
-    if (item.pictures == nullptr) return;
-    map(item.pictures->map);
-    histogram(coarsened(item.pictures->histogram, kHistogramBins));
-    preview(item.pictures->preview);
-  }
-
-  void map(const ErrorMap& whole) {
-    if (whole.cells.empty()) return;
-    const double zoom = std::min(1.0, 1.0 * map_side_ / std::max(whole.rows, whole.columns));
-    const ErrorMap shown =
-        shrunk(whole, std::ceil(whole.rows * zoom), std::ceil(whole.columns * zoom));
-    json_.key("map").begin_object().key("url").string(data_url(png_of_map(shown)));
-    json_.key("aspect")
-        .number(1.0 * whole.columns / whole.rows)
-        .key("peak")
-        .string(real_text(peak_of(shown)));
-    json_.key("axes").string(axes_text(shown)).key("nonfinite").boolean(has_nonfinite(shown)).end();
-  }
-
-  void histogram(const Histogram& shown) {
-    if (shown.counts.empty()) return;
-    const int digits = edge_digits(shown);
-    json_.key("histogram")
-        .begin_object()
-        .key("counts")
-        .integers(shown.counts)
-        .key("edges")
-        .begin_array();
-    for (const double edge : shown.edges) json_.string(real_text(edge, digits));
-    json_.end().end();
-  }
-
-  void preview(const Preview& images) {
-    if (images.golden.empty() || preview_bytes_ > kPreviewBytes) return;
-    const auto add = [&](std::string_view key, const std::vector<std::uint8_t>& pixels) {
-      const std::string url =
-          data_url(png_of_pixels(images.width, images.height, images.channels, pixels.data()));
-      preview_bytes_ += url.size();
-      json_.key(key).string(url);
-    };
-    json_.key("preview").begin_object().key("aspect").number(1.0 * images.width / images.height);
-    add("golden", images.golden);
-    add("test", images.test);
-    json_.end();
+    pictures_.of_item(item, sink_.size() < kPageBytesForImages);
   }
 
   const Result& result_;
   ScriptSink sink_;
   JsonWriter json_;
-  int map_side_;
-  std::size_t preview_bytes_ = 0;
+  PictureData pictures_;
 };
 
 }  // namespace

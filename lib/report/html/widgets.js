@@ -8,6 +8,23 @@ function make(tag, className, ...children) {
   return node;
 }
 
+function button(label, onclick, title = "") {
+  return Object.assign(make("button", "control", label), { onclick, title });
+}
+
+/** A name that may wrap after its dots and slashes. */
+const breakable = (name) => name.split(/(?<=[./])/).flatMap((part) => [part, make("wbr")]);
+
+/** Calls back once the node is laid out, and again whenever its width changes. */
+function onWidthChange(node, callback) {
+  let width = 0;
+  new ResizeObserver(() => {
+    if (node.clientWidth === width) return;
+    width = node.clientWidth;
+    requestAnimationFrame(callback);
+  }).observe(node);
+}
+
 /** A phrase is its text, or [text, class]. */
 const textOf = (phrase) => (Array.isArray(phrase) ? phrase[0] : phrase);
 const toneOf = (phrase) => (Array.isArray(phrase) ? phrase[1] : "");
@@ -33,8 +50,9 @@ const ROWS_AT_ONCE = 200;
 
 /** A table that sorts by any column. Rows are known by their index in `table.rows`. */
 class TableView {
-  constructor(table, { onChoose, gaugeColumn } = {}) {
+  constructor(table, { onChoose, gaugeColumn, firstOrder } = {}) {
     Object.assign(this, { table, onChoose, gaugeColumn });
+    this.firstOrder = firstOrder ?? [...table.rows.keys()];
     this.keeps = () => true;
     this.limit = ROWS_AT_ONCE;
     this.sorting = null;
@@ -45,7 +63,7 @@ class TableView {
       return header;
     });
     this.body = make("tbody");
-    this.more = make("button", "more");
+    this.more = make("button", "control");
     this.more.onclick = () => {
       this.limit *= 2;
       this.draw();
@@ -55,9 +73,37 @@ class TableView {
     const omission = table.omitted > 0 && `${counted(table.omitted)} more are in the JSON report.`;
     this.node = make("div", "stack", this.scroller, this.more, omission && make("p", "faint", omission));
     this.draw();
+    onWidthChange(this.node, () => this.fit());
   }
 
-  /** Numbers start with the largest. A third click brings back the original order. */
+  /** Hides columns as Need in tables.h allows, and then wraps the names, until no cell is cut off. */
+  fit() {
+    const { scroller } = this;
+    if (!scroller.isConnected) return;
+    const overflows = () => scroller.scrollWidth > scroller.clientWidth;
+    const hide = (index, hidden) => {
+      for (const line of scroller.firstChild.rows) line.cells[index].hidden = hidden;
+    };
+    const { columns } = this.table;
+    columns.forEach((_, index) => hide(index, false));
+    scroller.classList.remove("tight");
+    const widths = this.headers.map((header) => header.offsetWidth);
+    const spare = [...columns.keys()].filter((index) => columns[index].need > 0 && index !== this.sorting?.index);
+    for (const index of spare.sort((a, b) => columns[b].need - columns[a].need || widths[b] - widths[a])) {
+      if (overflows()) hide(index, true);
+    }
+    if (overflows()) scroller.classList.add("tight");
+    this.endAtWholeRow();
+  }
+
+  endAtWholeRow() {
+    const { scroller } = this;
+    scroller.style.maxHeight = "";
+    const cut = [...this.body.rows].find((line) => line.offsetTop + line.offsetHeight > scroller.clientHeight + 1);
+    if (cut?.previousSibling) scroller.style.maxHeight = `${cut.offsetTop}px`;
+  }
+
+  /** Numbers start with the largest. A third click brings back the first order. */
   sortBy(index) {
     const first = this.table.columns[index].numeric ? -1 : 1;
     if (this.sorting?.index !== index) this.sorting = { index, sign: first };
@@ -90,13 +136,14 @@ class TableView {
     line.classList.add("chosen");
     const offset = line.offsetTop - this.scroller.scrollTop;
     if (offset < line.offsetHeight || offset + line.offsetHeight > this.scroller.clientHeight) {
-      this.scroller.scrollTop = line.offsetTop - this.scroller.clientHeight / 3;
+      const top = this.body.children[Math.max(position - 3, 0)];
+      this.scroller.scrollTop = top.offsetTop - this.body.offsetTop;
     }
   }
 
   draw() {
     const { rows, columns } = this.table;
-    this.order = [...rows.keys()].filter((row) => this.keeps(rows[row]));
+    this.order = this.firstOrder.filter((row) => this.keeps(rows[row]));
     if (this.sorting) {
       const { index, sign } = this.sorting;
       this.order.sort((a, b) => sign * compareCells(columns[index], rows[a][index], rows[b][index]));
@@ -106,6 +153,7 @@ class TableView {
     this.body.replaceChildren(...lines);
     this.more.hidden = this.order.length <= this.limit;
     this.more.textContent = `Show more (${counted(this.order.length - this.limit)} left)`;
+    this.fit();
   }
 
   drawGauges(lines) {
@@ -120,11 +168,10 @@ class TableView {
 
   line(row) {
     const cells = this.table.rows[row].map((phrase, index) => {
-      const textClass = index === 0 && this.onChoose ? "name" : "";
-      const kind = this.table.columns[index].numeric ? "numeric" : textClass;
+      if (index === 0 && this.onChoose) return make("td", "name", breakable(textOf(phrase)));
+      const kind = this.table.columns[index].numeric ? "numeric" : "";
       return make("td", `${kind} ${toneOf(phrase)}`, textOf(phrase));
     });
-    cells[0].title = cells[0].textContent;
     const line = make("tr", row === this.chosen ? "chosen" : "", cells);
     if (!this.onChoose) return line;
     line.tabIndex = 0;
@@ -138,18 +185,4 @@ class TableView {
     };
     return line;
   }
-}
-
-function chartBar(percent, title, className = "") {
-  const fill = make("i");
-  fill.style.height = percent > 0 ? `max(1px, ${percent}%)` : "0";
-  return Object.assign(make("div", className, fill), { title });
-}
-
-/** `ticks` label the top and the bottom, and `marks` each bar or else points from end to end. */
-function chart(bars, ticks, marks) {
-  const labels = (className, texts) =>
-    make("div", `spread faint ${className}`, texts.map((text) => make("span", "", text)));
-  const below = labels(marks.length === bars.length ? "marks each" : "marks", marks);
-  return make("div", "chart", labels("axis", ticks), make("div", "bars", bars), below);
 }

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "lib/report/charts.h"
+#include "lib/report/charts/maps.h"
 
 namespace tensoreval {
 

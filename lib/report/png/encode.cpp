@@ -2,11 +2,11 @@
 
 #include <png.h>
 
+#include <algorithm>
 #include <cmath>
 #include <span>
 
 #include "lib/base/fail.h"
-#include "lib/report/charts.h"
 
 namespace tensoreval {
 namespace {
@@ -34,21 +34,26 @@ std::string png_of_pixels(int width, int height, int channels, const void* pixel
   return encoded_png(width, height, channels == 1 ? PNG_FORMAT_GRAY : PNG_FORMAT_RGB, pixels, {});
 }
 
-std::string png_of_map(const ErrorMap& map) {
+std::string png_of_map(const HeatMap& heat) {
   constexpr int kTopLevel = 47;
-  std::array<Rgb, kTopLevel + 2> palette{};
+  constexpr int kNonfinite = kTopLevel + 1;
+  constexpr int kNoData = kTopLevel + 2;
+  std::array<Rgb, kNoData + 1> palette{};
   for (int level = 0; level <= kTopLevel; ++level)
-    palette[level] = heat_colour(1.0 * level / kTopLevel);
-  palette.back() = heat_colour(std::nan(""));
+    palette[level] = heat.colour(1.0 * level / kTopLevel);
+  palette[kNonfinite] = heat.colour(std::nan(""));
+  palette[kNoData] = heat.colour(-1);
 
-  const double peak = peak_of(map);
+  const auto level_of = [](double share) -> long {
+    if (std::isnan(share)) return kNonfinite;
+    if (share < 0) return kNoData;
+    return share > 0 ? std::clamp<long>(std::lround(share * kTopLevel), 1, kTopLevel) : 0;
+  };
   std::vector<std::uint8_t> levels;
-  levels.reserve(map.cells.size());
-  for (const float cell : map.cells) {
-    const double heat = heat_of(cell, peak);
-    levels.push_back(std::isnan(heat) ? kTopLevel + 1 : std::lround(heat * kTopLevel));
-  }
-  return encoded_png(map.columns, map.rows, PNG_FORMAT_RGB_COLORMAP, levels.data(), palette);
+  levels.reserve(heat.map.cells.size());
+  for (const float cell : heat.map.cells) levels.push_back(level_of(heat_of(cell, heat.peak)));
+  return encoded_png(heat.map.columns, heat.map.rows, PNG_FORMAT_RGB_COLORMAP, levels.data(),
+                     palette);
 }
 
 }  // namespace tensoreval

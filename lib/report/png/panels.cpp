@@ -3,23 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "lib/report/figures.h"
 #include "lib/report/text.h"
 
 namespace tensoreval {
 namespace {
-
-constexpr Rgb kBarColour = {68, 119, 170};
-constexpr Rgb kGridColour = {216, 222, 228};
-constexpr int kChartHeight = 140;
-
-int pixels_of(double share, int length) {
-  return share > 0 ? std::max(1, static_cast<int>(std::lround(std::min(share, 1.0) * length))) : 0;
-}
-
-Canvas faint_text(std::string_view text) {
-  return Canvas::of_text(text, colour_of(Tone::faint));
-}
 
 /// One label at each end of a line.
 Canvas end_labels(const std::string& left, const std::string& right, int width) {
@@ -58,35 +45,15 @@ Canvas image_picture(const Preview& preview, const std::vector<std::uint8_t>& pi
   });
 }
 
-Canvas colour_scale(const ErrorMap& map, int width) {
+Canvas colour_scale(const HeatMap& heat, int width) {
   Canvas scale(width, 10);
   for (int x = 0; x < width; ++x)
-    scale.fill(x, 0, 1, scale.height(), heat_colour(x / (width - 1.0)));
+    scale.fill(x, 0, 1, scale.height(), heat.colour(x / (width - 1.0)));
   return Canvas::column_of(
-      {scale, end_labels("0", "RMS error " + real_text(peak_of(map)), width),
-       has_nonfinite(map) ? Canvas::of_text("red: NaN or infinity", heat_colour(std::nan("")))
-                          : Canvas()},
+      {scale, end_labels(heat.low, heat.high, width),
+       has_nonfinite(heat.map) ? Canvas::of_text("red: NaN or infinity", heat_colour(std::nan("")))
+                               : Canvas()},
       3);
-}
-
-struct ChartColumn {
-  double share;
-  Rgb colour;
-};
-
-Canvas column_chart(const std::vector<ChartColumn>& columns, int width) {
-  Canvas chart(width, kChartHeight + 1);
-  chart.fill(0, 0, width, 1, kGridColour);
-  chart.fill(0, kChartHeight, width, 1, kGridColour);
-  const int count = static_cast<int>(columns.size());
-  const int gap = width / count >= 4 ? 1 + width / count / 8 : 0;
-  for (int i = 0; i < count; ++i) {
-    const int x = i * width / count;
-    const int height = pixels_of(columns[i].share, kChartHeight);
-    chart.fill(x, kChartHeight - height, (i + 1) * width / count - x - gap, height,
-               columns[i].colour);
-  }
-  return chart;
 }
 
 }  // namespace
@@ -101,6 +68,14 @@ Rgb colour_of(Tone tone) {
   }
 }
 
+int pixels_of(double share, int length) {
+  return share > 0 ? std::max(1, static_cast<int>(std::lround(std::min(share, 1.0) * length))) : 0;
+}
+
+Canvas faint_text(std::string_view text) {
+  return Canvas::of_text(text, colour_of(Tone::faint));
+}
+
 Canvas paragraph_panel(std::string_view text, int width, Tone tone) {
   constexpr int kMostLines = 6;
   const int columns = width / Canvas::kGlyphWidth;
@@ -111,15 +86,15 @@ Canvas paragraph_panel(std::string_view text, int width, Tone tone) {
   return Canvas::column_of(lines, 2);
 }
 
-Canvas map_panel(const ErrorMap& map, int side, std::optional<double> aspect) {
-  if (map.cells.empty()) return {};
-  const ErrorMap shown = shrunk(map, side, side);
-  const double peak = peak_of(shown);
+Canvas map_panel(const HeatMap& heat, int side, std::optional<double> aspect) {
+  if (heat.map.cells.empty()) return {};
+  const ErrorMap shown = shrunk(heat.map, side, side);
   const Canvas picture = grid_picture(shown.rows, shown.columns, side, aspect, [&](int cell) {
-    return heat_colour(heat_of(shown.cells[cell], peak));
+    return heat.colour(heat_of(shown.cells[cell], heat.peak));
   });
   return Canvas::column_of(
-      {picture, colour_scale(shown, side), paragraph_panel(axes_text(map), side, Tone::faint)}, 6);
+      {picture, colour_scale(heat, side), paragraph_panel(axes_text(heat.map), side, Tone::faint)},
+      6);
 }
 
 Canvas comparison_panel(const Pictures& pictures, int side) {
@@ -128,41 +103,8 @@ Canvas comparison_panel(const Pictures& pictures, int side) {
   return Canvas::row_of(
       {Canvas::column_of({image_picture(preview, preview.golden, side), faint_text("golden")}, 6),
        Canvas::column_of({image_picture(preview, preview.test, side), faint_text("test")}, 6),
-       map_panel(pictures.map, side, 1.0 * preview.width / preview.height)},
+       map_panel(error_heat_map(pictures.map), side, 1.0 * preview.width / preview.height)},
       24);
-}
-
-Canvas histogram_panel(std::string_view title, const Histogram& histogram, int width) {
-  const Histogram shown = coarsened(histogram, width / 4);
-  if (shown.counts.empty()) return {};
-  const std::int64_t tallest = *std::max_element(shown.counts.begin(), shown.counts.end());
-  std::vector<ChartColumn> columns;
-  columns.reserve(shown.counts.size());
-  for (const std::int64_t count : shown.counts)
-    columns.push_back({1.0 * count / tallest, kBarColour});
-  const int digits = edge_digits(shown);
-  return Canvas::column_of({faint_text(title), column_chart(columns, width),
-                            end_labels(real_text(shown.edges.front(), digits),
-                                       real_text(shown.edges.back(), digits), width)},
-                           4);
-}
-
-Canvas trend_panel(const Trend& trend, const std::vector<Item>& items, int width) {
-  constexpr int kAxisWidth = 8 * Canvas::kGlyphWidth;
-  const int chart_width = width - kAxisWidth;
-  std::vector<ChartColumn> columns;
-  for (const Trend::Bar& bar : trend.bars(items, chart_width / 2)) {
-    columns.push_back(
-        {std::max(bar.share, bar.fails ? 0.02 : 0), bar.fails ? colour_of(Tone::bad) : kBarColour});
-  }
-  Canvas axis(kAxisWidth, kChartHeight);
-  axis.paste(0, 0, faint_text(trend.label(1)));
-  axis.paste(0, kChartHeight - Canvas::kGlyphHeight, faint_text(trend.label(0)));
-  const Canvas chart = Canvas::column_of(
-      {column_chart(columns, chart_width),
-       end_labels(printable(items.front().name), printable(items.back().name), chart_width)},
-      4);
-  return Canvas::column_of({Canvas::of_text(trend.title()), Canvas::row_of({axis, chart}, 0)}, 8);
 }
 
 Canvas bars_panel(std::string_view title, const std::vector<LabelledBar>& bars, int width) {
@@ -175,11 +117,15 @@ Canvas bars_panel(std::string_view title, const std::vector<LabelledBar>& bars, 
   const int start = (label_columns + 2) * Canvas::kGlyphWidth;
   std::vector<Canvas> lines = {Canvas::of_text(title)};
   for (const LabelledBar& bar : bars) {
-    const int length = pixels_of(bar.share, width - start - 12 * Canvas::kGlyphWidth);
+    const int full = width - start - 12 * Canvas::kGlyphWidth;
+    const int length = pixels_of(bar.share, full);
+    const int limit = pixels_of(bar.limit.value_or(0), full);
     Canvas& line = lines.emplace_back(width, Canvas::kGlyphHeight);
     line.paste(0, 0, faint_text(shortened(bar.label, label_columns)));
     line.fill(start, 0, length, line.height(), kBarColour);
-    line.paste(start + length + Canvas::kGlyphWidth, 0, Canvas::of_text(bar.value));
+    if (bar.limit) line.fill(start + limit - 1, 0, 2, line.height(), Canvas::kInk);
+    line.paste(start + std::max(length, limit) + Canvas::kGlyphWidth, 0,
+               Canvas::of_text(bar.value));
   }
   return Canvas::column_of(lines, 5);
 }

@@ -2,8 +2,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "lib/report/causes.h"
+#include "lib/report/charts/histogram.h"
+#include "lib/report/charts/tokens.h"
+#include "lib/report/charts/trend.h"
 #include "lib/report/figures.h"
 #include "lib/report/forms.h"
+#include "lib/report/png/chart_panel.h"
 #include "lib/report/png/panels.h"
 #include "lib/report/selection.h"
 #include "lib/report/tables.h"
@@ -28,31 +33,77 @@ Canvas heading(const Result& result) {
                            4);
 }
 
-Canvas cause(const Result& result) {
-  const Item* culprit = culprit_of(result);
-  if (culprit == nullptr || culprit->findings.empty()) return {};
-  const std::string name = is_lone(result) ? "" : culprit->name + ": ";
-  return paragraph_panel(printable(name + culprit->findings.front().message), kWidth,
-                         Tone::warning);
+Canvas cause_panels(const Result& result) {
+  std::vector<Canvas> lines;
+  const auto add = [&](const std::string& text) {
+    lines.push_back(paragraph_panel(printable(text), kWidth, Tone::warning));
+  };
+  for (const Finding& finding : result.findings) {
+    if (!is_told_by_headline(finding)) add(finding.message);
+  }
+  for (const Cause& cause : causes_of(result)) {
+    const std::string summary = summary_of(cause);
+    if (summary.empty() || lines.size() >= kPicturedItems) continue;
+    const std::string name = is_lone(result) ? "" : cause.item->name + ": ";
+    add(name + summary + ' ' + alike_text(result, cause));
+  }
+  return Canvas::column_of(lines, 6);
+}
+
+/// The items side by side and, of a trace, its tokens.
+Canvas trend_panels(const Result& result) {
+  constexpr int kPlotWidth = kWidth - kLevelsWidth;
+  const std::optional<Trend> trend = Trend::of(result);
+  if (!trend) return {};
+  const Chart chart = trend->chart(kPlotWidth / 2);
+  std::vector<Canvas> panels = {chart_panel(chart, kWidth)};
+  if (const HeatMap tokens = token_heat_map(result, chart, trend->scale());
+      !tokens.map.cells.empty()) {
+    const Canvas map =
+        Canvas::row_of({Canvas(kLevelsWidth, 1), map_panel(tokens, kPlotWidth, 6)}, 0);
+    panels.push_back(Canvas::column_of({Canvas::of_text(tokens.title), map}, 6));
+  }
+  if (const Item* const culprit = culprit_of(result)) {
+    Chart tokens = token_chart(result, *culprit, kPlotWidth / 2);
+    tokens.title += " in " + printable(culprit->name);
+    panels.push_back(chart_panel(tokens, kWidth));
+  }
+  return Canvas::column_of(panels, kGap);
+}
+
+Canvas titled_map(const HeatMap& heat, int side) {
+  if (heat.map.cells.empty()) return {};
+  return Canvas::column_of({Canvas::of_text(heat.title), map_panel(heat, side)}, 6);
+}
+
+/// Whether the item's pictures fill a row of the sheet.
+bool takes_a_row(const Result& result, const Item& item) {
+  return is_lone(result) || !item.pictures->preview.golden.empty() ||
+         (&item == culprit_of(result) && !item.pictures->map.cells.empty());
 }
 
 Canvas pictures_of(const Result& result, const Item& item) {
   const Pictures& pictures = *item.pictures;
-  const std::string_view title = histogram_title(result);
+  const auto histogram = [&](int width) {
+    return chart_panel(histogram_chart(result, item, (width - kLevelsWidth) / 4), width);
+  };
   if (!pictures.preview.golden.empty()) return comparison_panel(pictures, kSide);
-  if (pictures.map.cells.empty())
-    return histogram_panel(title, pictures.histogram, is_lone(result) ? kWidth : kSide);
-  if (!is_lone(result)) return map_panel(pictures.map, kSide);
-  return Canvas::row_of({map_panel(pictures.map, kWidth - kGap - kSide),
-                         histogram_panel(title, pictures.histogram, kSide)},
-                        kGap);
+  if (pictures.map.cells.empty()) return histogram(is_lone(result) ? kWidth : kSide);
+  if (!takes_a_row(result, item)) return map_panel(error_heat_map(pictures.map), kSide);
+  const bool has_both = !pictures.mismatches.cells.empty();
+  const int side = has_both || !is_lone(result) ? kSide : kWidth - kGap - kSide;
+  return Canvas::row_of(
+      {titled_map(error_heat_map(pictures.map), side),
+       titled_map(mismatch_heat_map(pictures.mismatches), side), histogram(kSide)},
+      kGap);
 }
 
 Canvas item_panel(const Result& result, const Item& item) {
   Canvas pictures = pictures_of(result, item);
   if (is_lone(result) || pictures.width() == 0) return pictures;
   std::string measure;
-  for (const Metric metric : {Metric::rel_l2, Metric::psnr}) {
+  const Metric error = item.judge == Judge::tolerance ? Metric::rel_l2 : Metric::row_l2;
+  for (const Metric metric : {error, Metric::psnr}) {
     if (item.metrics.find(metric))
       measure = std::string(name_of(metric)) + ' ' + metric_text(metric, item.metrics);
   }
@@ -72,9 +123,10 @@ Canvas item_panels(const Result& result) {
   for (const Item* item :
        most_notable_items(result, are_images ? kPicturedImages : kPicturedItems)) {
     if (item->pictures == nullptr) continue;
-    row.push_back(item_panel(result, *item));
-    if (are_images || row.size() == kPanelsAcross)
+    const bool is_wide = takes_a_row(result, *item);
+    if (is_wide || row.size() == kPanelsAcross)
       rows.push_back(Canvas::row_of(std::exchange(row, {}), kGap));
+    (is_wide ? rows : row).push_back(item_panel(result, *item));
   }
   rows.push_back(Canvas::row_of(row, kGap));
   return Canvas::column_of(rows, kGap);
@@ -88,6 +140,9 @@ Canvas score_panels(const Result& result) {
     if (!result.metrics.find(metric)) continue;
     shares.push_back({std::string(name_of(metric)), result.metrics.real(metric) / 100,
                       metric_text(metric, result.metrics)});
+    for (const Check& check : result.checks) {
+      if (check.gate.metric == metric) shares.back().limit = check.gate.bound.real() / 100;
+    }
   }
   std::vector<LabelledBar> classes;
   for (const ClassResult* entry : weakest_classes(result, kBars)) {
@@ -114,11 +169,10 @@ Canvas score_panels(const Result& result) {
 }  // namespace
 
 void write_png_report(const Result& result, Sink& out) {
-  const std::optional<Trend> trend = Trend::of(result);
-  const Canvas body = Canvas::column_of(
-      {heading(result), cause(result), trend ? trend_panel(*trend, result.items, kWidth) : Canvas(),
-       item_panels(result), score_panels(result)},
-      kGap);
+  const Canvas body =
+      Canvas::column_of({heading(result), cause_panels(result), trend_panels(result),
+                         item_panels(result), score_panels(result)},
+                        kGap);
   Canvas sheet(std::max(kWidth, body.width()) + 2 * kGap, body.height() + 2 * kGap);
   sheet.paste(kGap, kGap, body);
   out.write(sheet.png());

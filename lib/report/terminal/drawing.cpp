@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "lib/report/charts/histogram.h"
+#include "lib/report/charts/maps.h"
 #include "lib/report/figures.h"
+#include "lib/report/terminal/bars.h"
 
 namespace tensoreval {
 namespace {
@@ -13,11 +16,6 @@ namespace {
 constexpr int kMapLines = 16;
 constexpr int kMapColumns = 64;
 constexpr std::string_view kAsciiHeat = " .:-=+*#%@";
-
-/// Converts a fraction to a whole number of steps. Any positive fraction gives at least 1.
-int steps_of(double share, int steps) {
-  return share > 0 ? std::clamp(static_cast<int>(std::lround(share * steps)), 1, steps) : 0;
-}
 
 char ascii_heat(double heat) {
   return std::isnan(heat) ? 'X' : kAsciiHeat[steps_of(heat, kAsciiHeat.size() - 1)];
@@ -76,23 +74,7 @@ std::string map_legend(const ErrorMap& map, bool in_colour) {
   return legend;
 }
 
-/// The part of a vertical bar that lies in one line.
-std::string_view column_piece(int eighths, bool fails, bool unicode) {
-  constexpr std::array<std::string_view, 9> kBlocks = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-  if (unicode || eighths <= 0) return kBlocks[std::clamp(eighths, 0, 8)];
-  if (fails) return "#";
-  return eighths > 4 ? ":" : ".";
-}
-
 }  // namespace
-
-std::string bar_text(double share, int columns, bool unicode) {
-  constexpr std::array<std::string_view, 8> kEnds = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
-  const int steps = steps_of(share, unicode ? 8 * columns : columns);
-  std::string bar;
-  for (int i = 0; i < (unicode ? steps / 8 : steps); ++i) bar += unicode ? "█" : "#";
-  return unicode ? bar.append(kEnds[steps % 8]) : bar;
-}
 
 void draw_error_map(const ErrorMap& map, Page& page) {
   constexpr std::size_t kFewestCells = 16;
@@ -120,34 +102,6 @@ void draw_histogram(std::string_view title, const Histogram& histogram, Page& pa
                           {bar_text(shown.counts[i] / tallest, columns, page.style().unicode)}});
   }
   page.table(std::move(table));
-}
-
-void draw_trend(const Trend& trend, const std::vector<Item>& items, Page& page) {
-  constexpr int kLines = 5;
-  constexpr int kLabelColumns = 7;
-  const std::vector<Trend::Bar> bars = trend.bars(items, page.room() - kLabelColumns - 4);
-  const bool unicode = page.style().unicode && page.style().colour;
-  page.gap();
-  page.line(page.paint(trend.title(), Tone::strong));
-  const Page::Indent indent(page);
-  for (int line = kLines - 1; line >= 0; --line) {
-    const std::string label =
-        line == kLines - 1 ? trend.label(1) : (line == 0 ? trend.label(0) : "");
-    std::string text = page.paint(fmt::format("{:>{}} |", label, kLabelColumns), Tone::faint);
-    for (const Trend::Bar& bar : bars) {
-      const int eighths = std::max(steps_of(bar.share, 8 * kLines), bar.fails ? 1 : 0) - 8 * line;
-      text += page.paint(column_piece(eighths, bar.fails, unicode),
-                         bar.fails ? Tone::bad : Tone::plain);
-    }
-    page.line(text);
-  }
-  const int half = std::max(12, static_cast<int>(bars.size()) / 2 - 1);
-  const std::string first = shortened(printable(items.front().name), half);
-  const std::string last = shortened(printable(items.back().name), half);
-  const int between = std::max(2, static_cast<int>(bars.size()) - display_width(first + last));
-  page.line(page.paint(
-      std::string(kLabelColumns + 2, ' ') + first + std::string(between, ' ') + last, Tone::faint));
-  page.gap();
 }
 
 }  // namespace tensoreval

@@ -1,28 +1,41 @@
 #include "lib/report/terminal/item.h"
 
+#include "lib/report/charts/tokens.h"
 #include "lib/report/figures.h"
 #include "lib/report/selection.h"
+#include "lib/report/terminal/bars.h"
 #include "lib/report/terminal/drawing.h"
 #include "lib/tensor/shape.h"
 
 namespace tensoreval {
+namespace {
+
+/// Never wrapped, so that it can be pasted.
+void write_fix_line(const std::string& fix, Page& page) {
+  if (!fix.empty()) page.line("Try: " + page.paint(fix, Tone::strong));
+}
+
+}  // namespace
 
 void write_finding_lines(const Result& result, const Item* item, const Finding& finding,
                          Page& page) {
   page.paragraph(printable(finding.message), Tone::warning);
-  const std::string fix = fix_text(result, item, finding);
-  // Never wrapped, so that it can be pasted.
-  if (!fix.empty()) page.line("Try: " + page.paint(fix, Tone::strong));
+  write_fix_line(fix_text(result, item, finding), page);
 }
 
 void write_item_findings(const Result& result, const Item& item, std::size_t limit, Page& page) {
-  const std::vector<Finding>& findings = item.findings;
+  std::vector<const Finding*> findings = relevant_findings(item);
+  // -v shows every metric, and so the advice on each.
+  if (page.is_verbose()) {
+    findings.clear();
+    for (const Finding& finding : item.findings) findings.push_back(&finding);
+  }
   for (std::size_t i = 0; i < findings.size() && limit > 0; ++i) {
-    if (i + 1 < findings.size() && !findings[i].fix.empty() &&
-        findings[i].fix == findings[i + 1].fix) {
-      page.paragraph(printable(findings[i].message), Tone::warning);
+    if (i + 1 < findings.size() && !findings[i]->fix.empty() &&
+        findings[i]->fix == findings[i + 1]->fix) {
+      page.paragraph(printable(findings[i]->message), Tone::warning);
     } else {
-      write_finding_lines(result, &item, findings[i], page);
+      write_finding_lines(result, &item, *findings[i], page);
       --limit;
     }
   }
@@ -38,20 +51,25 @@ void write_check_lines(const std::vector<Check>& checks, Page& page) {
   if (!checks.empty()) page.gap();
 }
 
-void write_item_cause(const Result& result, const Item& item, Page& page) {
-  const Phrase status = status_of(item);
-  std::string text = page.paint(printable(item.name), Tone::strong);
-  if (result.is_checked) text += "  " + page.paint(status.text, status.tone);
+void write_item_cause(const Result& result, const Cause& cause, Page& page) {
+  const Item& item = *cause.item;
+  std::vector<Phrase> heading = {{printable(item.name), Tone::strong}};
+  if (result.is_checked) heading.push_back(status_of(item));
   const Metric error = item.judge == Judge::tolerance ? Metric::rel_l2 : Metric::row_l2;
-  if (item.metrics.find(error)) {
-    text += fmt::format("  {} {}", name_of(error), metric_text(error, item.metrics));
-  }
+  if (item.metrics.find(error))
+    heading.push_back({fmt::format("{} {}", name_of(error), metric_text(error, item.metrics))});
+  heading.push_back({description_of(item), Tone::faint});
   page.gap();
-  page.line(text + "  " + page.paint(description_of(item), Tone::faint));
+  page.phrases(heading);
 
   const Page::Indent indent(page);
-  if (item.findings.empty() || !item.checks.empty()) page.paragraph(outcome_of(item));
-  write_item_findings(result, item, page.limit(2), page);
+  if (summary_of(cause).empty() || !item.checks.empty()) page.paragraph(outcome_of(item));
+  if (cause.is_said_of_the_run) {
+    write_fix_line(fix_text(result, cause), page);
+  } else {
+    write_item_findings(result, item, page.limit(2), page);
+  }
+  if (!cause.alike.empty()) page.paragraph(alike_text(result, cause));
   for (const std::string& note : item.notes) page.paragraph(printable(note));
 }
 
@@ -67,7 +85,10 @@ void write_item_evidence(const Result& result, const Item& item, Page& page) {
   }
   for (Table& table : detail_tables(item, page.limit(32))) page.table(std::move(table));
   if (item.pictures == nullptr) return;
-  if (item.status != Status::pass || page.is_verbose()) draw_error_map(item.pictures->map, page);
+  if (item.status != Status::pass || page.is_verbose()) {
+    draw_chart(token_chart(result, item, bars_that_fit(page)), page);
+    draw_error_map(item.pictures->map, page);
+  }
   if (are_values || page.is_verbose())
     draw_histogram(histogram_title(result), item.pictures->histogram, page);
 }

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "lib/report/causes.h"
 #include "lib/report/terminal/page.h"
 
 namespace tensoreval {
@@ -18,7 +19,7 @@ void write_item_findings(const Result& result, const Item& item, std::size_t lim
 void write_check_lines(const std::vector<Check>& checks, Page& page);
 
 /// "conv2  FAIL  rel_l2 1.41", then the findings: the first two, or all under -v.
-void write_item_cause(const Result& result, const Item& item, Page& page);
+void write_item_cause(const Result& result, const Cause& cause, Page& page);
 
 /// Metrics, tolerance, worst elements and pictures.
 void write_item_evidence(const Result& result, const Item& item, Page& page);

@@ -15,9 +15,10 @@ namespace {
 
 constexpr int kColumnGap = 2;
 constexpr int kNarrowestPage = 30;
-/// Optional columns are dropped before names are cut below kComfortableName. Names are never cut
-/// below kShortestName.
+/// Minor columns are dropped before names are cut below kComfortableName, and important ones before
+/// they are cut below kReadableName. Names are never cut below kShortestName.
 constexpr int kComfortableName = 48;
+constexpr int kReadableName = 30;
 constexpr int kShortestName = 20;
 
 std::string_view sgr_code(Tone tone) {
@@ -51,11 +52,11 @@ int drop_columns_to_fit(Table& table, int room) {
     const std::vector<int> widths = column_widths(table);
     const int left = room - std::accumulate(widths.begin() + 1, widths.end(), 0) -
                      kColumnGap * static_cast<int>(widths.size() - 1);
-    const auto least = std::max_element(
-        table.columns.begin(), table.columns.end(),
-        [](const Column& a, const Column& b) { return a.dispensability < b.dispensability; });
-    if (left >= std::min(widths.front(), kComfortableName) || least->dispensability == 0)
-      return left;
+    const auto least =
+        std::max_element(table.columns.begin(), table.columns.end(),
+                         [](const Column& a, const Column& b) { return a.need < b.need; });
+    const int wanted = least->need == Need::important ? kReadableName : kComfortableName;
+    if (left >= std::min(widths.front(), wanted) || least->need == Need::essential) return left;
     for (std::vector<Phrase>& row : table.rows)
       row.erase(row.begin() + (least - table.columns.begin()));
     table.columns.erase(least);
@@ -81,7 +82,10 @@ void shorten_names(Table& table, int width) {
   std::unordered_set<std::string> taken;
   for (std::vector<Phrase>& row : table.rows) {
     std::string& name = row.front().text;
-    if (prefix > 3) name = "..." + name.substr(prefix + 1);
+    // "...2" would say too little of "model.layers.2".
+    const bool stays_whole =
+        display_width(name) <= width && name.find_first_of("./:", prefix + 1) == std::string::npos;
+    if (prefix > 3 && !stays_whole) name = "..." + name.substr(prefix + 1);
     std::string cut = shortened(name, width);
     if (taken.insert(cut).second) name = std::move(cut);
   }
@@ -114,10 +118,30 @@ void Page::line(std::string_view shown) {
 void Page::paragraph(const Phrase& label, std::string_view text, Tone tone) {
   const int hang = display_width(label.text);
   std::string start = paint(label.text, label.tone);
-  for (const std::string& part : wrapped(text, room() - hang)) {
+  for (const std::string& part : wrapped(text, std::min(room(), kLineColumns - margin_) - hang)) {
     line(start + paint(part, tone));
     start.assign(hang, ' ');
   }
+}
+
+void Page::phrases(const std::vector<Phrase>& parts) {
+  constexpr int kHang = 4;
+  std::string text;
+  int used = 0;
+  for (const Phrase& part : parts) {
+    const int needed = display_width(part.text);
+    if (used > 0 && used + kColumnGap + needed > room()) {
+      line(text);
+      text.assign(kHang, ' ');
+      used = kHang;
+    } else if (used > 0) {
+      text.append(kColumnGap, ' ');
+      used += kColumnGap;
+    }
+    text += paint(part.text, part.tone);
+    used += needed;
+  }
+  line(text);
 }
 
 void Page::list(std::string_view label, const std::vector<std::string>& entries) {

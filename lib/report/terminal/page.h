@@ -43,6 +43,8 @@ class Page {
   /// Wrapped, with the later lines aligned after the label.
   void paragraph(const Phrase& label, std::string_view text, Tone tone = Tone::plain);
   void paragraph(std::string_view text, Tone tone = Tone::plain) { paragraph({}, text, tone); }
+  /// Side by side, and wrapped only between them.
+  void phrases(const std::vector<Phrase>& parts);
   /// A paragraph for each of the first few entries, under one label.
   void list(std::string_view label, const std::vector<std::string>& entries);
   /// Names and values, in as many aligned columns as fit.

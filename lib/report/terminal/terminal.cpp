@@ -4,8 +4,9 @@
 #include <algorithm>
 #include <span>
 
+#include "lib/report/charts/trend.h"
 #include "lib/report/selection.h"
-#include "lib/report/terminal/drawing.h"
+#include "lib/report/terminal/bars.h"
 #include "lib/report/terminal/item.h"
 
 namespace tensoreval {
@@ -15,7 +16,7 @@ constexpr std::size_t kScreenLines = 24;
 constexpr std::size_t kUnfoldedItems = 24;
 constexpr std::size_t kFoldedFailures = 12;
 constexpr std::size_t kFoldedPasses = 4;
-constexpr std::size_t kFurtherCauses = 4;
+constexpr std::size_t kCautions = 4;
 constexpr std::size_t kNeighbours = 3;
 
 Phrase verdict_label(const Result& result) {
@@ -24,9 +25,10 @@ Phrase verdict_label(const Result& result) {
   return {verdict.text + "  ", verdict.tone};
 }
 
-/// One line however long, so that a script can take it with `head -1`.
 void write_verdict(const Result& result, Page& page) {
   const Phrase label = verdict_label(result);
+  if (page.style().verbosity >= 0) return page.paragraph(label, headline_of(result), Tone::strong);
+  // Under -q it is one line however long, for scripts and logs.
   page.line(page.paint(label.text, label.tone) + page.paint(headline_of(result), Tone::strong));
 }
 
@@ -60,16 +62,23 @@ void write_lone_item(const Result& result, Page& page) {
 void add_trend_column(const Trend& trend, const std::vector<const Item*>& items, bool unicode,
                       Table& table) {
   constexpr int kBarColumns = 16;
-  const std::string high = trend.label(1);
+  const std::vector<Tick> ticks = trend.scale().ticks();
+  const std::string& high = ticks.back().label;
   const std::string title =
-      fmt::format("{:.<{}} {}", trend.label(0) + ' ', kBarColumns - high.size() - 1, high);
+      fmt::format("{:.<{}} {}", ticks.front().label + ' ', kBarColumns - high.size() - 1, high);
   const std::size_t place = table.columns.size() - (table.columns.back().is_numeric ? 0 : 1);
-  table.columns.insert(table.columns.begin() + place, {title, false, 1});
+  table.columns.insert(table.columns.begin() + place, {title, false, Need::bar});
   for (std::size_t i = 0; i < items.size(); ++i) {
+    const Bar bar = trend.bar_of(*items[i]);
     table.rows[i].insert(table.rows[i].begin() + place,
-                         {bar_text(trend.share_of(*items[i]), kBarColumns, unicode),
-                          items[i]->fails_run ? Tone::bad : Tone::faint});
+                         {bar_text(bar.share, kBarColumns, unicode, bar.limit),
+                          bar.tone == Tone::plain ? Tone::faint : bar.tone});
   }
+}
+
+/// A trace keeps its order, since a layer's error means little without the one before it.
+std::vector<const Item*> unfolded_items(const Result& result) {
+  return result.is_trace ? items_in_order(result) : failures_first(result);
 }
 
 /// The first failures, and the passes that came nearest to failing. Of a trace that fails, the
@@ -105,33 +114,33 @@ void write_folded_count(const Result& result, const std::vector<const Item*>& sh
 
 void write_overview(const Result& result, Page& page) {
   const bool is_folded = result.items.size() > page.limit(kUnfoldedItems);
-  const std::vector<const Item*> items = is_folded ? folded_items(result) : items_in_order(result);
+  const std::vector<const Item*> items = is_folded ? folded_items(result) : unfolded_items(result);
   const std::optional<Trend> trend = Trend::of(result);
   Table table = item_table(result, items);
   table.omitted = 0;
-  if (trend && !is_folded) add_trend_column(*trend, items, page.style().unicode, table);
+  if (trend && !is_folded && !result.is_trace)
+    add_trend_column(*trend, items, page.style().unicode, table);
   page.table(std::move(table));
   if (is_folded) write_folded_count(result, items, page);
-  if (is_folded && trend) draw_trend(*trend, result.items, page);
+  if (trend && (is_folded || result.is_trace)) draw_chart(trend->chart(bars_that_fit(page)), page);
 }
 
 void write_every_item(const Result& result, Page& page) {
-  for (const Item& item : result.items) {
+  for (const Item* item : failures_first(result)) {
     // The table already holds all there is to say of such an image.
-    if (result.item_kind == ItemKind::image && item.pictures == nullptr && item.notes.empty() &&
-        item.findings.empty())
+    if (result.item_kind == ItemKind::image && item->pictures == nullptr && item->notes.empty() &&
+        item->findings.empty())
       continue;
-    write_item_cause(result, item, page);
+    write_item_cause(result, {item}, page);
     const Page::Indent indent(page);
-    write_item_evidence(result, item, page);
+    write_item_evidence(result, *item, page);
   }
 }
 
 void write_named_evidence(const Result& result, const Item& item, Page& page) {
   if (item.metrics.empty()) return;
   page.gap();
-  page.paragraph({fmt::format("In {} ", item_noun(result)), Tone::strong},
-                 printable(item.name) + ':', Tone::strong);
+  page.paragraph(fmt::format("In {} {}:", item_noun(result), printable(item.name)), Tone::strong);
   const Page::Indent indent(page);
   write_item_evidence(result, item, page);
 }
@@ -151,20 +160,38 @@ void write_details_of_values(const Result& result, const Item* culprit, Page& pa
   page.line(page.paint("and the images of " + rest + " more (-v shows all)", Tone::faint));
 }
 
+void write_causes(const Result& result, std::span<const Cause> causes, std::size_t limit,
+                  Page& page) {
+  std::int64_t untold = 0;
+  for (std::size_t i = 0; i < causes.size(); ++i) {
+    const Item& item = *causes[i].item;
+    const bool is_told_by_table = result.item_kind == ItemKind::image &&
+                                  item.status == Status::fail && item.notes.empty() &&
+                                  item.findings.empty();
+    if (i >= limit) {
+      untold += 1 + std::ssize(causes[i].alike);
+    } else if (!is_told_by_table) {
+      write_item_cause(result, causes[i], page);
+    }
+  }
+  if (untold == 0) return;
+  page.gap();
+  page.line(page.paint(
+      fmt::format("and the findings of {} more (-v shows all)", count_text(untold)), Tone::faint));
+}
+
 void write_set(const Result& result, Page& page) {
   const Item* culprit = culprit_of(result);
-  const auto is_told_by_table = [&](const Item& item) {
-    return result.item_kind == ItemKind::image && item.status == Status::fail &&
-           item.notes.empty() && item.findings.empty();
-  };
-  if (culprit != nullptr && !is_told_by_table(*culprit)) write_item_cause(result, *culprit, page);
+  const std::vector<Cause> causes = causes_of(result);
+  const auto cautions = std::find_if(causes.begin(), causes.end(),
+                                     [](const Cause& cause) { return !cause.item->fails_run; });
+  write_causes(result, {causes.begin(), cautions}, page.limit(kFoldedFailures), page);
   if (result.items.size() > 1 || result.is_set) write_overview(result, page);
   if (page.is_verbose()) {
     if (result.item_kind != ItemKind::written) write_every_item(result, page);
     return;
   }
-  for (const Item* item : further_causes(result, kFurtherCauses))
-    write_item_cause(result, *item, page);
+  write_causes(result, {cautions, causes.end()}, kCautions, page);
   if (culprit != nullptr) write_named_evidence(result, *culprit, page);
   if (result.item_kind == ItemKind::description) write_details_of_values(result, culprit, page);
 }

@@ -26,12 +26,6 @@ std::vector<Pixel> png_pixels(const std::string& bytes) {
   return pixels;
 }
 
-Json page_data_of(const std::string& html) {
-  const std::string opening = R"(type="application/json">)";
-  const std::size_t start = html.find(opening) + opening.size();
-  return Json::parse(html.substr(start, html.find("</script", start) - start));
-}
-
 }  // namespace
 
 TEST_CASE("JSON keeps integers exact, and spells out the numbers that it lacks") {

@@ -127,6 +127,12 @@ std::string form_of(const Result& result, const std::string& extension) {
   return sink.text();
 }
 
+Json page_data_of(const std::string& html) {
+  const std::string opening = R"(type="application/json">)";
+  const std::size_t start = html.find(opening) + opening.size();
+  return Json::parse(html.substr(start, html.find("</script", start) - start));
+}
+
 std::string terminal_of(const Result& result, const TerminalStyle& style) {
   StringSink sink;
   write_terminal(result, style, sink);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "lib/report/report.h"
+#include "tests/support/scratch.h"
 
 namespace tensoreval::testing {
 
@@ -29,6 +30,8 @@ Result accuracy_result(const std::vector<std::string>& class_names);
 std::vector<Result> results_naming(const std::string& name);
 
 std::string form_of(const Result& result, const std::string& extension);
+/// What the script of an HTML report is given.
+Json page_data_of(const std::string& html);
 std::string terminal_of(const Result& result, const TerminalStyle& style = {});
 std::vector<std::string> lines_of(const std::string& text);
 int occurrences(const std::string& text, const std::string& part);
