@@ -1,9 +1,20 @@
 #include "apps/tensoreval/cli/judging.h"
+#include "apps/tensoreval/cli/log.h"
 #include "apps/tensoreval/compat/rpp.h"
 #include "apps/tensoreval/compat/tflite.h"
 
 namespace tensoreval {
 namespace {
+
+/// The terminal report leaves this advice out, but TensorFlow Lite's holds those very metrics.
+void warn_of_inflated_metrics(const Result& result) {
+  for (const Item& item : result.items) {
+    for (const Finding& finding : item.findings) {
+      if (finding.kind != FindingKind::negative_golden) continue;
+      return log_warning(item.name + ": " + finding.message + " Try --normalize abs");
+    }
+  }
+}
 
 class DiffCommand final : public JudgingCommand {
  public:
@@ -25,7 +36,10 @@ class DiffCommand final : public JudgingCommand {
   }
 
   void write_files(const Result& result, OutputBatch& files) const override {
-    if (output_) write_tflite_report(result, files.replace(*output_));
+    if (output_) {
+      write_tflite_report(result, files.replace(*output_));
+      warn_of_inflated_metrics(result);
+    }
     if (qa_results_) write_qa_results(result, files.append(*qa_results_));
   }
 

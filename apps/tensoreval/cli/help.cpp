@@ -5,18 +5,34 @@
 #include <algorithm>
 
 #include "lib/base/parse.h"
+#include "lib/report/text.h"
 #include "lib/result/metric_info.h"
 
 namespace tensoreval {
 namespace {
 
-constexpr int kHelpWidth = 100;
+/// Wrapped, with each line after `start`.
+std::string help_lines(std::string_view text, std::string_view start = "") {
+  std::string lines;
+  for (const std::string& line : wrapped(text, kLineColumns - display_width(start)))
+    lines += fmt::format("{}{}\n", start, line);
+  return lines;
+}
+
+/// A comment or a command, wrapped so that a shell reads it as before. No example has a space
+/// inside quotes.
+std::string example_lines(std::string_view example) {
+  constexpr std::string_view kContinuation = " \\\n      ";
+  if (example.starts_with("# ")) return help_lines(example.substr(2), "  # ");
+  if (display_width(example) + 2 <= kLineColumns) return fmt::format("  {}\n", example);
+  return fmt::format("  {}\n", join(wrapped(example, kLineColumns - 8), kContinuation));
+}
 
 /// A term and its description, wrapped beside it.
 std::string help_entry(std::string_view term, std::string_view description, int indent) {
   std::string text = fmt::format("  {:<{}}", term, indent - 2);
   if (std::ssize(term) > indent - 4) text = fmt::format("  {}\n{:{}}", term, "", indent);
-  return text + join(wrapped(description, kHelpWidth - indent), "\n" + std::string(indent, ' ')) +
+  return text + join(wrapped(description, kLineColumns - indent), "\n" + std::string(indent, ' ')) +
          "\n";
 }
 
@@ -64,7 +80,7 @@ std::vector<OptionGroup> option_groups(const OptionTable& table) {
 }
 
 std::string overview_help() {
-  std::string text = fmt::format("{}\n\nUsage: tensoreval COMMAND [OPTIONS]\n\n", kTagline);
+  std::string text = help_lines(kTagline) + "\nUsage: tensoreval COMMAND [OPTIONS]\n\n";
   for (const CommandInfo& info : commands()) {
     text += help_entry(usage_of(info, DeclaredCommand(info).table), info.summary, 27);
   }
@@ -80,27 +96,25 @@ std::string overview_help() {
 
 std::string command_help(const CommandInfo& info) {
   const DeclaredCommand declared(info);
-  std::string text = fmt::format("{}\n\nUsage: tensoreval {} [OPTIONS]\n", info.summary,
+  std::string text = fmt::format("{}\nUsage: tensoreval {} [OPTIONS]\n", help_lines(info.summary),
                                  usage_of(info, declared.table));
   for (const OptionGroup& group : option_groups(declared.table)) {
     text += fmt::format("\n{}\n", group.heading);
     for (const OptionSpec* option : group.options) {
       text += help_entry(spelling_of(*option), option->help, 26);
     }
-    for (const std::string& line : wrapped(group.remark, kHelpWidth - 2)) {
-      if (!line.empty()) text += fmt::format("  {}\n", line);
-    }
+    if (!group.remark.empty()) text += help_lines(group.remark, "  ");
   }
   text += "\nExamples\n";
-  for (const std::string_view line : split(trim(info.examples), '\n')) {
-    text += fmt::format("  {}\n", line);
-  }
+  for (const std::string_view line : split(trim(info.examples), '\n')) text += example_lines(line);
   return text + fmt::format("\n{}\n", kExitCodes);
 }
 
 std::string metrics_help() {
   std::string text =
-      "Metrics, by their names in reports and gates; a command lists those that it can gate:\n\n";
+      help_lines(
+          "Metrics, by their names in reports and gates; a command lists those that it can gate:") +
+      '\n';
   for (const MetricInfo& info : all_metrics()) text += help_entry(info.name, info.description, 24);
   return text;
 }

@@ -19,12 +19,65 @@ TEST_CASE("the first screen of the sample port names the layer, the cause and a 
   INFO(screen);
   CHECK(contains(screen, layer + "  FAIL  rel_l2"));
   CHECK(contains(screen, "NHWC"));
-  CHECK(scratch.run(command + "| grep '.\\{101\\}'").out.empty());
+  CHECK(scratch.run(command + "| grep '.\\{81\\}'").out.empty());
 
   const std::size_t advice = screen.find("Try: ");
   REQUIRE(advice != std::string::npos);
   CHECK(scratch.run(command + screen.substr(advice + 5, screen.find('\n', advice) - advice - 5))
             .exit_code == 0);
+}
+
+TEST_CASE("the reports on the samples fit 80 columns") {
+  const Scratch scratch;
+  link_samples(scratch);
+  const std::string trace =
+      "diff transformer/golden.safetensors transformer/port_with_bug.safetensors";
+  for (const std::string& command : std::vector<std::string>{
+           trace, trace + " --trace",
+           trace + " --trace --baseline transformer/baseline.safetensors",
+           "diff logits/lenet_f32.npy logits/lenet_int8.npy --logits",
+           "psnr images/golden.npy images/degraded.npy --threshold 35 --ssim --no-files",
+           "top5 logits/lenet_f32.npy labels.txt --per-class --no-files",
+           "stats transformer/golden.safetensors"}) {
+    INFO(command);
+    REQUIRE_FALSE(scratch.run(command + " | tee shown").out.empty());
+    CHECK(scratch.shell("grep -v '^ *Try: ' shown | grep '.\\{81\\}'").out.empty());
+  }
+}
+
+TEST_CASE("rounding that has accumulated in several layers is said once") {
+  const Scratch scratch;
+  link_samples(scratch);
+  const std::string command =
+      "diff transformer/golden.safetensors transformer/port_with_bug.safetensors";
+  CHECK(scratch.run(command + " --json | grep -o accumulated_rounding | sed -n 3p").out ==
+        "accumulated_rounding\n");
+  CHECK(scratch.run(command + " | grep -c 'spread evenly'").out == "1\n");
+}
+
+TEST_CASE("help fits 80 columns, and a wrapped example is still one command") {
+  const Scratch scratch;
+  for (const std::string topic : {"", "metrics", "diff", "accuracy", "top5", "psnr", "print",
+                                  "dump", "stats", "fill", "merge"}) {
+    INFO(topic);
+    REQUIRE(scratch.run("help " + topic + " >shown").exit_code == 0);
+    CHECK(scratch.shell("grep '.\\{81\\}' shown").out.empty());
+  }
+  const Outcome pasted = scratch.shell(
+      "{ echo 'tensoreval() { echo \"$@\"; }'; tensoreval help psnr | "
+      "sed '1,/^Examples/d; /^Exit/d'; } | sh");
+  CHECK(pasted.err.empty());
+  CHECK(contains(pasted.out, "--golden-layout nchw --test-layout nhwc --peak 1\n"));
+}
+
+TEST_CASE("the HTML page maps the mismatches of a tensor that the tolerance fails") {
+  const Scratch scratch;
+  scratch.write_npy("g.npy", DType::f32, {2, 2}, {1, 2, 3, 4});
+  scratch.write_npy("t.npy", DType::f32, {2, 2}, {1, 2, 3, 5});
+  REQUIRE(scratch.run("diff g.npy t.npy --report r.html").exit_code == 1);
+  CHECK(contains(scratch.read("r.html"), "Where the mismatches lie"));
+  REQUIRE(scratch.run("diff g.npy t.npy --atol 2 --report r.html").exit_code == 0);
+  CHECK_FALSE(contains(scratch.read("r.html"), "Where the mismatches lie"));
 }
 
 TEST_CASE("every evaluating command writes every form of report") {
