@@ -2,7 +2,7 @@
 # functions of kernels/cuda/device.h open: a program links tensoreval_cuda, or a test its simulation.
 tensoreval_module(base base)
 tensoreval_module(tensor tensor tensoreval_base)
-tensoreval_module(io io tensoreval_tensor nlohmann_json::nlohmann_json
+tensoreval_module(io io tensoreval_cpu nlohmann_json::nlohmann_json
                   ZLIB::ZLIB PNG::PNG JPEG::JPEG ${CMAKE_DL_LIBS})
 target_include_directories(tensoreval_io SYSTEM PRIVATE
                            ${TENSOREVAL_PROTOZERO_INCLUDE} ${TENSOREVAL_HDF5_INCLUDE})
@@ -10,7 +10,7 @@ target_compile_definitions(tensoreval_io PRIVATE TENSOREVAL_HDF5_SONAME="${TENSO
 tensoreval_module(result result tensoreval_tensor)
 tensoreval_module(report report tensoreval_result PNG::PNG)
 include(report/html/Embed.cmake)
-tensoreval_module(engine engine tensoreval_io tensoreval_cpu)
+tensoreval_module(engine engine tensoreval_io)
 tensoreval_module(metrics metrics tensoreval_engine tensoreval_result)
 tensoreval_module(inputs inputs tensoreval_io tensoreval_result nlohmann_json::nlohmann_json
                   ${TENSOREVAL_PCRE2_LIBRARY})

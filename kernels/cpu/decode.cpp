@@ -101,10 +101,13 @@ void decode_floats(const Values& values, std::int64_t count, float* out) {
     case DType::u8: return widen_to_floats<uint8_t>(values, count, out, FromInteger());
     case DType::i16: return widen_to_floats<std::int16_t>(values, count, out, FromInteger());
     case DType::u16: return widen_to_floats<std::uint16_t>(values, count, out, FromInteger());
-    default:
+    case DType::boolean:
       for (std::int64_t i = 0; i < count; ++i) {
         out[i] = stored_as<uint8_t>(values, i) != 0 ? 1.0F : 0.0F;
       }
+      return;
+    default:
+      for (std::int64_t i = 0; i < count; ++i) out[i] = static_cast<float>(stored_real(values, i));
   }
 }
 

@@ -8,8 +8,8 @@
 
 namespace tensoreval::cpu {
 
-/// Only for values.is_narrow(). Returns the values themselves when they are f32, else `scratch`,
-/// which holds `count` elements.
+/// The stored elements, before any affine map and rounded if need be. Returns the values themselves
+/// when they are f32, else `scratch`, which holds `count` elements.
 const float* as_floats(const Values& values, std::int64_t count, float* scratch);
 
 /// Gives what value_at() gives. Returns the values themselves when they are plain f64.

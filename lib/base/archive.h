@@ -26,7 +26,7 @@ namespace tensoreval {
 static_assert(std::endian::native == std::endian::little, "files are read as little-endian");
 
 /// Version 1 is what release 1.0.0 wrote.
-inline constexpr std::uint32_t kArchiveVersion = 2;
+inline constexpr std::uint32_t kArchiveVersion = 3;
 
 template <class T>
 concept PlainValue = std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_same_v<T, Int128> ||

@@ -116,6 +116,7 @@ bool TaskRunner::reopen_after_shards(const Run& run, const Partial& partial, std
   const bool is_known_same = must_match && !has_folder && partial.version > 1;
   if (!is_needed && (is_known_same || !must_match)) return false;
   std::string cause = "the inputs have";
+  keeps_stored_ = partial.version < 3;
   try {
     if (open(run).tasks == tasks && run.files.fingerprint() == partial.inputs_fingerprint)
       return true;

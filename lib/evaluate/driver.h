@@ -44,6 +44,9 @@ class TaskRunner : public Evaluation {
   /// Gives the verdict, once every task has been judged.
   virtual std::vector<SecondLook> conclude(const Run& run, Result& result) = 0;
 
+  /// Whether the inputs are opened for partials that compared checkpoints as they are stored.
+  [[nodiscard]] bool keeps_stored() const { return keeps_stored_; }
+
   [[nodiscard]] Outline open_for(const Run& run);
   [[nodiscard]] Result begin_result(const Run& run, const Outline& outline);
   /// Calls work(task, portion), on all threads, for each task that the shard has a part in.
@@ -59,6 +62,8 @@ class TaskRunner : public Evaluation {
   /// Returns whether it has opened the inputs.
   bool reopen_after_shards(const Run& run, const Partial& partial, std::int64_t tasks,
                            bool is_needed);
+
+  bool keeps_stored_ = false;
 };
 
 /// A command derives from this, and says how to measure and judge a task.

@@ -4,6 +4,7 @@
 #include "lib/evaluate/driver.h"
 #include "lib/inputs/join.h"
 #include "lib/inputs/rules.h"
+#include "lib/inputs/scale_tensors.h"
 
 namespace tensoreval {
 
@@ -18,6 +19,8 @@ class PairDriver : public Driver<Measure> {
                       typename RuleBook<Settings>::Declare declare_rule,
                       LineTensors lines = LineTensors::never) {
     std::vector<Rule> rules = this->read_rules(run.files);
+    take_renames(rules, selection_);
+    selection_.keeps_stored = this->keeps_stored() || gives_scales(rules);
     std::vector<OpenedInput> inputs =
         this->open_inputs(run.files, roles, base_.readings, selection_.skip);
     adapt_settings(inputs[0].contents, inputs[1].contents);
@@ -25,6 +28,7 @@ class PairDriver : public Driver<Measure> {
     join_.emplace(run.files, std::move(inputs), selection_, base_.readings, lines);
     for (std::int64_t task = 0; task < join_->size(); ++task) {
       settings_.push_back(&rules_->of(join_->name(task)));
+      if (settings_.back() != &base_) open_scale_tensors(run.files, settings_.back()->readings);
     }
     Outline outline = {join_->size(),    join_->is_set(),  join_->has_names(), {},
                        join_->skipped(), join_->left_out()};

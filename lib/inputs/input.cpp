@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "lib/base/fail.h"
+#include "lib/inputs/scale_tensors.h"
 #include "lib/inputs/selection.h"
 #include "lib/inputs/views.h"
 #include "lib/io/open.h"
@@ -34,12 +35,14 @@ OpenedInput open_input(InputFiles& files, const std::string& role, const Input& 
                        const Readings& readings, const std::vector<std::string>& skip,
                        FormatOptions purpose) {
   OpenedInput opened = {role, input.label};
+  open_scale_tensors(files, readings);
   if (const auto* const path = std::get_if<std::string>(&input.source)) {
     const ReadingOptions options = overlaid(readings.common, readings.own(role));
     purpose.format = options.format;
     purpose.may_guess_text = !options.dtype && !options.shape;
     purpose.expects_bytes = options.dtype && size_of(*options.dtype) == 1;
     purpose.has_offset = options.offset.has_value();
+    purpose.dequantises = options.dequantises.value_or(false);
     purpose.header = options.header;
     purpose.columns = options.columns.value_or(std::vector<std::string>());
     purpose.pixel_format = options.pixel_format;

@@ -9,6 +9,8 @@
 #include "lib/base/limits.h"
 #include "lib/base/natural_order.h"
 #include "lib/base/nearest.h"
+#include "lib/inputs/checkpoints/by_values.h"
+#include "lib/inputs/checkpoints/prepare.h"
 #include "lib/inputs/positions.h"
 #include "lib/inputs/regions.h"
 #include "lib/inputs/rename.h"
@@ -16,6 +18,7 @@
 #include "lib/inputs/selection.h"
 #include "lib/inputs/text_fit.h"
 #include "lib/io/open.h"
+#include "lib/io/quantised/dequantise.h"
 #include "lib/tensor/tensor_reader.h"
 
 namespace tensoreval {
@@ -86,6 +89,7 @@ Join::Join(InputFiles& files, std::vector<OpenedInput> inputs, const SetOptions&
            const Readings& readings, LineTensors lines)
     : inputs_(std::move(inputs)) {
   add_shared_neighbours(inputs_);
+  prepare_checkpoints(files, inputs_, readings, selection);
   for (const OpenedInput& input : inputs_) {
     const Contents& contents = input.contents;
     if (&input == &inputs_.front() || input.label != inputs_.front().label) {
@@ -177,12 +181,17 @@ void Join::join_lone(InputFiles& files, const SetOptions& selection) {
 
 void Join::join_by_name(InputFiles& files, const SetOptions& selection) {
   std::vector<std::string> names = names_in(inputs_.front().contents);
+  rename_all(names, selection.golden_renames);
   // Room for the names that only TEST has, so that the views in `places` stay valid.
   names.reserve(names.size() + inputs_[1].contents.tensors.size());
   std::unordered_map<std::string_view, std::size_t> places(names.size());
   std::vector<std::vector<StoredTensor*>> members;
   for (StoredTensor& stored : inputs_.front().contents.tensors) {
-    places.emplace(stored.name, members.size());
+    const auto [place, is_new] = places.emplace(names[members.size()], members.size());
+    if (!is_new) {
+      fail("--golden-rename gives both '{}' and '{}' the name '{}'",
+           members[place->second].front()->name, stored.name, place->first);
+    }
     members.emplace_back(inputs_.size()).front() = &stored;
   }
   for (std::size_t input = 1; input < inputs_.size(); ++input) {
@@ -190,6 +199,11 @@ void Join::join_by_name(InputFiles& files, const SetOptions& selection) {
     std::vector<std::string> own_names = names_in(inputs_[input].contents);
     rename_all(own_names, selection.renames);
     if (!inputs_[input].contents.is_set && names.size() == 1) own_names = names;
+    if (selection.pairs_by_values) {
+      const std::vector<std::string> golden_names(
+          names.begin(), names.begin() + std::ssize(inputs_.front().contents.tensors));
+      pair_by_values(inputs_.front().contents, golden_names, inputs_[input].contents, own_names);
+    }
     for (std::size_t i = 0; i < tensors.size(); ++i) {
       auto place = places.find(own_names[i]);
       if (place == places.end()) {
@@ -203,18 +217,44 @@ void Join::join_by_name(InputFiles& files, const SetOptions& selection) {
       }
     }
   }
+  if (!selection.keeps_stored) find_folds(names, members);
   for (const std::int64_t index : select_names(files, names, selection, skipped_)) {
     entries_.push_back({std::move(names[index]), std::move(members[index])});
   }
   left_out_ = std::ssize(names) - size();
   find_run_order(selection);
+  list_unpaired();
+}
+
+void Join::list_unpaired() {
   for (Entry& entry : entries_) {
     if (entry.members[0] != nullptr && entry.members[1] != nullptr) continue;
+    if (names_a_part(entry.name)) continue;
     std::vector<std::string>& unpaired = entry.members[1] == nullptr ? missing_ : extra_;
     entry.place_among_unpaired = unpaired.size();
     unpaired.push_back(entry.name);
     unpaired_bytes_ += entry.name.size();
   }
+}
+
+/// Among all names, since a factor's other end may be one that --only leaves out.
+void Join::find_folds(const std::vector<std::string>& names,
+                      const std::vector<std::vector<StoredTensor*>>& members) {
+  const auto is_quantised_test = [](const std::vector<StoredTensor*>& own) {
+    return own[0] != nullptr && own[1] != nullptr && own[1]->quantisation && !own[0]->quantisation;
+  };
+  if (std::none_of(members.begin(), members.end(), is_quantised_test)) return;
+  std::map<std::string, Folds::Pair> pairs;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const StoredTensor* const golden = members[i][0];
+    const StoredTensor* const test = members[i][1];
+    if (golden != nullptr && test != nullptr && golden->unreadable.empty() &&
+        test->unreadable.empty() && golden->tensor.shape == test->tensor.shape &&
+        golden->tensor.count() > 0) {
+      pairs.emplace(names[i], Folds::Pair{golden, test});
+    }
+  }
+  folds_.emplace(std::move(pairs));
 }
 
 void Join::find_run_order(const SetOptions& selection) {
@@ -254,7 +294,8 @@ std::optional<std::string> Join::suggestion(std::int64_t index) const {
   // Each search looks at every unpaired name, so with very many only the first get one.
   constexpr std::size_t kComparedBytes = 1'500'000;
   const Entry& entry = entries_[index];
-  if (!has_names_ || (entry.members[0] != nullptr && entry.members[1] != nullptr))
+  if (!has_names_ || (entry.members[0] != nullptr && entry.members[1] != nullptr) ||
+      names_a_part(entry.name))
     return std::nullopt;
   const bool is_missing = entry.members[1] == nullptr;
   const std::vector<std::string>& others = is_missing ? extra_ : missing_;
@@ -279,8 +320,9 @@ std::vector<const Tensor*> Join::stored(std::int64_t index) const {
 
 OperandPair Join::open_whole(const Entry& entry, const Readings& readings,
                              std::size_t other) const {
+  const auto folded = folds_ && other == 1 ? folds_->folded(entry.name) : std::nullopt;
   const auto side = [&](std::size_t input) {
-    const StoredTensor& stored = *entry.members[input];
+    const StoredTensor& stored = input == 0 && folded ? *folded : *entry.members[input];
     const std::string& role = inputs_[input].role;
     const ReadingOptions& own = readings.own(role);
     return PairSide{stored, own, role, scope_.options_for(stored, own, readings.common, is_set_)};

@@ -1,6 +1,7 @@
 // Joins the tensors of two or more inputs by name.
 #pragma once
 
+#include "lib/inputs/checkpoints/folds.h"
 #include "lib/inputs/input.h"
 #include "lib/inputs/pair.h"
 
@@ -56,6 +57,9 @@ class Join {
   void split_text(LineTensors lines, const Readings& readings);
   void join_lone(InputFiles& files, const SetOptions& selection);
   void join_by_name(InputFiles& files, const SetOptions& selection);
+  void list_unpaired();
+  void find_folds(const std::vector<std::string>& names,
+                  const std::vector<std::vector<StoredTensor*>>& members);
   void find_run_order(const SetOptions& selection);
   void count_images(const Readings& readings);
   [[nodiscard]] OperandPair open_whole(const Entry& entry, const Readings& readings,
@@ -64,7 +68,8 @@ class Join {
   std::vector<OpenedInput> inputs_;
   CommonScope scope_;
   std::vector<Entry> entries_;
-  /// The names that only GOLDEN has, and only TEST.
+  std::optional<Folds> folds_;
+  /// The names that only GOLDEN has, and only TEST, but for those of scales and the like.
   std::vector<std::string> missing_;
   std::vector<std::string> extra_;
   std::size_t unpaired_bytes_ = 0;

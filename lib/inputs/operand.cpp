@@ -6,6 +6,7 @@
 #include "lib/base/fail.h"
 #include "lib/inputs/blocked_operand.h"
 #include "lib/inputs/raw_operand.h"
+#include "lib/inputs/scale_tensors.h"
 #include "lib/io/detect.h"
 #include "lib/io/open.h"
 #include "lib/tensor/dense_source.h"
@@ -199,9 +200,12 @@ Operand describe(const StoredTensor& stored) {
   operand.described = stored.described;
   operand.half_digit = stored.half_digit;
   operand.whole_columns = stored.whole_columns;
-  operand.quantised_bits = stored.quantised_bits;
+  operand.quantisation = stored.quantisation;
+  operand.derivation = stored.derivation;
+  if (stored.derivation) operand.assumed = stored.derivation->assumed;
   operand.dtype_name =
       stored.stored_type.empty() ? name_of(stored.tensor.dtype) : stored.stored_type;
+  if (stored.quantisation) operand.dtype_name = stored.quantisation->name;
   operand.unreadable = stored.unreadable;
   operand.signal = stored.signal;
   return operand;
@@ -209,6 +213,13 @@ Operand describe(const StoredTensor& stored) {
 
 Operand as_stored(const StoredTensor& stored, const ReadingOptions& options,
                   const std::string& role) {
+  if (options.has_scale_tensors()) {
+    ReadingOptions plain = options;
+    plain.scale = plain.zero_point = std::nullopt;
+    Operand codes = as_stored(stored, plain, role);
+    if (!codes.problem && codes.unreadable.empty()) apply_scale_tensors(codes, stored, options);
+    return codes;
+  }
   if (options.is_blocked()) return read_blocked(stored, options, role);
   Operand operand = describe(stored);
   operand.role = role;
@@ -217,7 +228,8 @@ Operand as_stored(const StoredTensor& stored, const ReadingOptions& options,
   refuse(operand, is_raw ? describe_raw(operand.tensor, options, role)
                          : redescribe(operand, stored, options));
   if (!operand.problem) refuse(operand, choose_layout(operand, stored, options));
-  if (stored.stored_type.empty()) operand.dtype_name = name_of(operand.tensor.dtype);
+  if (stored.stored_type.empty() && !stored.quantisation)
+    operand.dtype_name = name_of(operand.tensor.dtype);
   operand.stored = operand.tensor;
   operand.dtype_is_assumed = is_raw && !options.dtype;
   if (operand.dtype_is_assumed) operand.assumed.emplace_back("dtype f32 for raw bytes");
@@ -245,8 +257,10 @@ void arrange(Operand& operand, const ReadingOptions& options) {
     operand.layout_is_guessed = operand.layout_is_guessed || !layout;
     operand.layout = layout.value_or(guess_layout(tensor.shape));
   }
-  if (options.zero_point) tensor.affine.zero_point = *options.zero_point;
-  if (options.scale) tensor.affine.scale = *options.scale;
+  if (!options.has_scale_tensors()) {
+    tensor.affine.zero_point += options.zero_point.value_or(0);
+    tensor.affine.scale *= options.scale.value_or(1);
+  }
   operand.regions = {Box::whole(tensor.shape)};
 }
 

@@ -28,11 +28,12 @@ struct Operand {
   bool layout_is_guessed = true;
   /// The parts of `tensor` that count: one box, or with a region for each image one box each.
   std::vector<Box> regions;
-  int quantised_bits = 0;
   HalfDigit half_digit;
   /// As in StoredTensor.
   std::shared_ptr<const std::vector<bool>> whole_columns;
   std::shared_ptr<const Signal> signal;
+  std::shared_ptr<const Quantisation> quantisation;
+  std::shared_ptr<const Derivation> derivation;
   /// What to call the type in results: "f32", or "Q4_K".
   std::string dtype_name;
   /// Phrases for Result::assumed. They do not name the file.

@@ -1,23 +1,36 @@
 #include "lib/inputs/reading_options.h"
 
 #include <cmath>
+#include <filesystem>
 
 #include "lib/base/fail.h"
 #include "lib/base/limits.h"
 #include "lib/base/parse.h"
+#include "lib/io/open.h"
 #include "lib/io/text/columns.h"
 #include "lib/tensor/channel_blocks.h"
 
 namespace tensoreval {
 namespace {
 
+bool names_tensor(std::string_view text) {
+  std::error_code absent;
+  return !to_real(text) && std::filesystem::exists(path_in_operand(std::string(text)), absent);
+}
+
 double parse_finite(std::string_view text) {
+  if (!to_real(split(text, '/').front())) fail("'{}' is neither a number nor a file", text);
   const double value = parse_real(text);
   if (!std::isfinite(value)) fail("'{}' is not a finite number", text);
   return value;
 }
 
+double parse_zero_point(std::string_view text) {
+  return names_tensor(text) ? 0 : parse_finite(text);
+}
+
 double parse_scale(std::string_view text) {
+  if (names_tensor(text)) return 1;
   const double scale = parse_finite(text);
   if (scale == 0) fail("a scale of 0 would make every value alike");
   return scale;
@@ -104,11 +117,17 @@ void for_each_reading_option(const Use& use) {
       parse_integers, integers_text);
   use("slice", "SLICE", "Take a part as NumPy does, as in 100:200,:,::-1", &R::slice, parse_slice,
       slice_text);
-  use("zero-point", "Z", "Zero point of a quantised input: the stored value that means 0",
-      &R::zero_point, parse_finite,
+  use("zero-point", "Z", "The stored value that means 0: a number, or a file of several",
+      &R::zero_point, parse_zero_point,
       [](double value) { return fmt::format("{:.{}g}", value, kSpelledDigits); });
-  use("scale", "S", "Scale of a quantised input: value = (stored - Z) * S; may be as in 1/255",
+  use("scale", "S", "value = (stored - Z) * S: a number, as in 1/255, or a file of several",
       &R::scale, parse_scale, [](double scale) { return ratio_text(scale, kSpelledDigits); });
+  use("scale-axis", "AXIS", "The axis, as stored, that has a scale for each position",
+      &R::scale_axis, parse_integer, [](std::int64_t axis) { return std::to_string(axis); });
+  use(
+      "dequantize", "", "Read a weight with its scales and packing as one tensor", &R::dequantises,
+      [](std::string_view text) { return parse_either(text, "true", "false"); },
+      [](bool dequantises) { return dequantises ? "true" : "false"; });
 }
 
 std::string with_role(const std::string& role, const char* name) {
@@ -121,11 +140,21 @@ void declare_for_role(OptionTable& table, ReadingOptions& options, const std::st
     table.value(with_role(role, name), value_name, help, options.*member, parse).is_hidden =
         !role.empty();
   });
-  OptionSpec& layout = table.at(with_role(role, "layout"));
-  layout.apply = [&options, apply = layout.apply](std::string_view text) {
-    apply(text);
-    options.channel_block = channel_block_in(text);
+  const auto also = [&](const char* name, auto set) {
+    OptionSpec& option = table.at(with_role(role, name));
+    option.apply = [set, apply = option.apply](std::string_view text) {
+      apply(text);
+      set(text);
+    };
   };
+  const auto named = [](std::string_view text, bool is_zero_point) {
+    const ScaleOperand tensor = {std::string(text), is_zero_point};
+    return names_tensor(text) ? std::make_shared<ScaleOperand>(tensor) : nullptr;
+  };
+  also("layout", [&options](auto text) { options.channel_block = channel_block_in(text); });
+  also("scale", [&options, named](auto text) { options.scale_tensor = named(text, false); });
+  also("zero-point",
+       [&options, named](auto text) { options.zero_point_tensor = named(text, true); });
 }
 
 }  // namespace
@@ -135,6 +164,8 @@ ReadingOptions overlaid(ReadingOptions base, const ReadingOptions& over) {
     if (over.*member) base.*member = over.*member;
   });
   if (over.layout) base.channel_block = over.channel_block;
+  if (over.scale) base.scale_tensor = over.scale_tensor;
+  if (over.zero_point) base.zero_point_tensor = over.zero_point_tensor;
   return base;
 }
 
@@ -191,6 +222,11 @@ void declare_set_options(OptionTable& table, SetOptions& options, bool are_joine
   if (!are_joined) return;
   table.list("rename", "REGEX=NEW", "Rewrite TEST's names before pairing; repeatable",
              options.renames);
+  table.list("golden-rename", "REGEX=NEW", "The same for GOLDEN's names", options.golden_renames);
+  table.value("pair", "names|values",
+              "Whether to pair by their values the tensors that no name pairs",
+              options.pairs_by_values,
+              [](std::string_view text) { return parse_either(text, "values", "names"); });
 }
 
 int class_axis_of(std::optional<std::int64_t> given, const std::string& name, int rank) {

@@ -15,6 +15,13 @@
 
 namespace tensoreval {
 
+/// An operand that an option names. It is opened once, before any tensor is read.
+struct ScaleOperand {
+  std::string operand;
+  bool is_zero_point = false;
+  std::optional<Tensor> tensor = {};
+};
+
 struct ReadingOptions {
   std::optional<std::string> format;
   std::optional<bool> header;
@@ -31,15 +38,23 @@ struct ReadingOptions {
   std::optional<Slice> slice;
   std::optional<double> zero_point;
   std::optional<double> scale;
+  std::optional<std::int64_t> scale_axis;
+  std::optional<bool> dequantises;
+  /// These go with `zero_point` and `scale`, which are then 0 and 1.
+  std::shared_ptr<ScaleOperand> zero_point_tensor;
+  std::shared_ptr<ScaleOperand> scale_tensor;
   /// Goes with `layout`, which is then nchw: the 16 of nchw16c, or else 0.
   std::int64_t channel_block = 0;
 
+  [[nodiscard]] bool has_scale_tensors() const {
+    return (scale && scale_tensor) || (zero_point && zero_point_tensor);
+  }
   [[nodiscard]] bool is_blocked() const { return layout && channel_block > 0; }
 
   /// Whether any is set that applies after the file is opened.
   [[nodiscard]] bool changes_values() const {
     return dtype || shape || offset || strides || big_endian || layout || permute || slice ||
-           zero_point || scale;
+           zero_point || scale || dequantises;
   }
 };
 
@@ -79,6 +94,10 @@ struct SetOptions {
   std::vector<std::string> only;
   std::vector<std::string> skip;
   std::vector<std::string> renames;  ///< REGEX=NEW
+  std::vector<std::string> golden_renames;
+  bool pairs_by_values = false;
+  /// Whether checkpoints are compared as they are stored, unless --dequantize is given.
+  bool keeps_stored = false;
   std::optional<std::string> order_file;
   /// Whether to take the tensors in the order of their run, as far as it is known.
   bool follows_run = false;
@@ -91,7 +110,7 @@ void declare_reading_options(OptionTable& table, Readings& readings,
 void declare_region_options(OptionTable& table, std::vector<Region>& regions);
 /// --allow-missing, which a rule may hold too.
 void declare_allow_missing(OptionTable& table, bool& allow_missing);
-/// --only, --skip and --order; for inputs that are joined, also --rename.
+/// --only, --skip and --order; for inputs that are joined, also --rename and --pair.
 void declare_set_options(OptionTable& table, SetOptions& options, bool are_joined);
 
 /// The axis that --class-axis names, by default the last. Throws an Error that starts with `name`.

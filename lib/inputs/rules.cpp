@@ -73,6 +73,31 @@ void check_key_depth(std::string_view text, const std::string& path) {
 
 }  // namespace
 
+void take_renames(std::vector<Rule>& rules, SetOptions& selection) {
+  const auto is_rename = [](const Option& option) { return option.name.ends_with("rename"); };
+  SetOptions own;
+  OptionTable table;
+  std::erase_if(rules, [&](const Rule& rule) {
+    if (std::none_of(rule.options.begin(), rule.options.end(), is_rename)) return false;
+    if (!rule.match.empty() || !std::all_of(rule.options.begin(), rule.options.end(), is_rename))
+      fail("{}: a rename holds for all tensors; put it above the first [[rule]]", rule.origin);
+    if (table.options().empty()) declare_set_options(table, own, true);
+    table.apply(rule.options);
+    return true;
+  });
+  selection.renames.insert(selection.renames.begin(), own.renames.begin(), own.renames.end());
+  selection.golden_renames.insert(selection.golden_renames.begin(), own.golden_renames.begin(),
+                                  own.golden_renames.end());
+}
+
+bool gives_scales(const std::vector<Rule>& rules) {
+  return std::any_of(rules.begin(), rules.end(), [](const Rule& rule) {
+    return std::any_of(rule.options.begin(), rule.options.end(), [](const Option& option) {
+      return option.name.ends_with("scale") || option.name.ends_with("zero-point");
+    });
+  });
+}
+
 void apply_rule(const Rule& rule, const OptionTable& table) {
   const std::string& place = rule.origin;
   if (rule.match.empty()) fail("{}: the rule needs a pattern, as in match = \"conv*\"", place);
@@ -84,7 +109,7 @@ void apply_rule(const Rule& rule, const OptionTable& table) {
            nearest ? fmt::format("; did you mean {}?", *nearest) : "");
     }
     if (name.ends_with("format") || name.ends_with("header") || name.ends_with("column") ||
-        name == "size" || name.ends_with("-size")) {
+        name.ends_with("dequantize") || name == "size" || name.ends_with("-size")) {
       fail("{}: '{}' is needed before any tensor has a name; give --{}", place, name, name);
     }
     if (option->clear) option->clear();
@@ -106,6 +131,11 @@ std::vector<Rule> parse_rules(std::string_view toml, const std::string& path) {
   }
   std::vector<Rule> rules;
   for (const auto& [key, value] : file) {
+    if (key.str().ends_with("rename")) {
+      rules.push_back(rule_from(toml::table{{key, value}}, path));
+      rules.back().origin = fmt::format("{}, line {}", path, value.source().begin.line);
+      continue;
+    }
     if (key.str() != "rule" || !value.is_array_of_tables()) {
       fail("{}, line {}: '{}' must stand under a [[rule]] heading", path, value.source().begin.line,
            key.str());

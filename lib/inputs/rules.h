@@ -19,6 +19,12 @@ namespace tensoreval {
 /// `path` is for messages. Throws Error.
 std::vector<Rule> parse_rules(std::string_view toml, const std::string& path);
 
+/// Moves the renames, which hold for all tensors, from the rules to the front of the options'.
+void take_renames(std::vector<Rule>& rules, SetOptions& selection);
+
+/// Whether some rule gives a scale or a zero point, and so addresses tensors as they are stored.
+bool gives_scales(const std::vector<Rule>& rules);
+
 /// Throws an Error that names the rule, for an option that the table lacks or a bad value.
 void apply_rule(const Rule& rule, const OptionTable& table);
 

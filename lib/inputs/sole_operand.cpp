@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lib/base/fail.h"
+#include "lib/inputs/checkpoints/prepare.h"
 #include "lib/inputs/regions.h"
 #include "lib/inputs/selection.h"
 #include "lib/inputs/text_fit.h"
@@ -51,6 +52,7 @@ OperandSet SoleOperand::open(InputFiles& files, const Input& input,
   std::vector<OpenedInput> opened;
   opened.push_back(open_input(files, {}, input, readings, selection.skip, purpose));
   add_shared_neighbours(opened);
+  dequantise_as_asked(files, opened, readings);
   Contents& contents = opened.front().contents;
   OperandSet set = {.is_set = contents.is_set,
                     .has_names = !contents.tensors.front().name.empty(),

@@ -5,12 +5,14 @@
 #include <cstdint>
 #include <functional>
 #include <iterator>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "lib/io/quantised/quantisation.h"
 #include "lib/tensor/half_digit.h"
 #include "lib/tensor/layout.h"
 #include "lib/tensor/tensor.h"
@@ -94,9 +96,9 @@ struct StoredTensor {
   Described described = Described::fully;
   /// Set by image formats.
   std::optional<Layout> layout;
-  /// Bits per value of a block-quantised type, else 0.
-  int quantised_bits = 0;
-  /// The file's name for a type that was widened or dequantised, such as "Q4_K". Static text.
+  /// Set where the values are decoded from codes and scales.
+  std::shared_ptr<const Quantisation> quantisation;
+  /// The file's name for a type that was widened, such as "int4". Static text.
   std::string_view stored_type;
   /// When not empty, why the values cannot be read ("type IQ2_XS cannot be decoded", "line 3 has 2
   /// values, but line 1 has 4"). The shape is set if it is known; the source may be null.
@@ -107,6 +109,16 @@ struct StoredTensor {
   /// For a line of a table of text: which of the table's columns hold only whole numbers.
   std::shared_ptr<const std::vector<bool>> whole_columns = nullptr;
   std::shared_ptr<const Signal> signal = nullptr;
+  /// Set where the tensor was made from several, or changed to fit its counterpart.
+  std::shared_ptr<const Derivation> derivation = nullptr;
+};
+
+/// A node of a graph that dequantises weights.
+struct GraphNode {
+  std::string operation;
+  std::vector<std::string> inputs;
+  std::string output;
+  std::map<std::string, std::int64_t> attributes;
 };
 
 struct Contents;
@@ -137,6 +149,10 @@ struct Contents {
   /// Whether it says that it is a model's outputs in the order of execution.
   bool is_capture = false;
   std::vector<Neighbour> neighbours;
+  /// What a GGUF file says of its model: the architecture, integers, and the lengths of lists.
+  std::string architecture;
+  std::map<std::string, std::int64_t> counts;
+  std::vector<GraphNode> nodes;
 
   /// Takes over the tensors of another file, and what it skipped.
   void append(Contents other) {
@@ -161,6 +177,8 @@ struct FormatOptions {
   bool has_offset = false;
   /// Whether to check the CRC of zip members that are read in place.
   bool checks_stored_members = false;
+  /// Whether FILE:NAME names a weight as --dequantize gives it.
+  bool dequantises = false;
   /// Whether text starts with a header line; by default that is worked out.
   std::optional<bool> header;
   /// The columns of a table to read, by name or by number from 1. Empty for all.

@@ -9,6 +9,7 @@
 #include "lib/io/detect.h"
 #include "lib/io/directory.h"
 #include "lib/io/files/input.h"
+#include "lib/io/quantised/dequantise.h"
 
 namespace tensoreval {
 namespace {
@@ -49,6 +50,7 @@ Contents open_member(InputFiles& files, const std::string& path, const std::stri
   for (const Neighbour& neighbour : whole.neighbours) {
     if (name.starts_with(without_format_extension(neighbour.name))) whole.append(neighbour.read());
   }
+  if (options.dequantises) dequantise(files, whole);
   const auto found = std::find_if(whole.tensors.begin(), whole.tensors.end(),
                                   [&](const StoredTensor& stored) { return stored.name == name; });
   if (found == whole.tensors.end()) fail_for_name(whole, path, name);

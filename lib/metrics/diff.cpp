@@ -47,6 +47,10 @@ class ChunkComparer {
     const Values g = engine_.stage(0, golden_, box);
     const Values t = engine_.stage(1, test_, box);
     const DiffState state = measure(g, t, box, totals);
+    if (pass_.steps) {
+      add_steps(engine_.backend().on_host(0, g, box.count()),
+                engine_.backend().on_host(1, t, box.count()), box, *pass_.steps, totals.steps);
+    }
     if (!needs_look(g, t, box, state, totals)) return;
     if (g.is_on_gpu && t.is_on_gpu) return look_in_pieces(g, t, box, state, totals);
     look(g, t, box, state, totals);
@@ -56,6 +60,9 @@ class ChunkComparer {
     totals.worst = worst_.take();
     totals.worst_limit = pass_.worst;
     for (Mismatch& mismatch : totals.worst) add_origin(pass_.origin, mismatch.index);
+    for (Shape* index : {&totals.steps.row.index, &totals.steps.block.index}) {
+      if (!index->empty()) add_origin(pass_.origin, *index);
+    }
     totals.first_mismatch = first_.index();
     if (totals.first_mismatch) add_origin(pass_.origin, *totals.first_mismatch);
   }
@@ -181,6 +188,7 @@ void DiffTotals::merge(const DiffTotals& other) {
   sum_gt.merge(other.sum_gt);
   rows.merge(other.rows);
   whole_numbers.merge(other.whole_numbers);
+  steps.merge(other.steps);
   if (other.first_mismatch && (!first_mismatch || *other.first_mismatch < *first_mismatch)) {
     first_mismatch = other.first_mismatch;
   }

@@ -7,6 +7,7 @@
 #include "lib/base/exact_sum.h"
 #include "lib/engine/engine.h"
 #include "lib/metrics/row_errors.h"
+#include "lib/metrics/steps.h"
 #include "lib/metrics/whole_numbers.h"
 #include "lib/result/stored.h"
 #include "tensoreval/result.h"
@@ -30,6 +31,7 @@ struct DiffTotals {
   std::optional<Shape> first_mismatch;
   RowTotals rows;
   WholeNumberTotals whole_numbers;
+  StepTotals steps;
 
   /// Runs `kernel` on a chunk of `count` elements and adds its state; runs it again, scaled, if
   /// the sums overflowed or underflowed.
@@ -45,6 +47,7 @@ struct DiffTotals {
             state.max_abs_test, state.max_abs_integer, sum_abs, sum_dd, sum_gg, sum_tt, sum_gt,
             worst, worst_limit);
     if (archive.version() >= 2) archive(first_mismatch, rows, whole_numbers);
+    if (archive.version() >= 3) archive(steps);
     if constexpr (Archive::kReads) {
       archive.require(state.nonfinite_pairs >= 0 && state.nonfinite_pairs <= elements);
     }
@@ -60,6 +63,8 @@ struct DiffPass {
   /// Set for the pass that is judged.
   std::optional<RowPass> rows;
   WholeNumberPass whole_numbers;
+  /// For a quantised TEST whose rows fit in a chunk.
+  std::optional<StepModel> steps;
 };
 
 /// The tensors have one shape.

@@ -75,6 +75,7 @@ void write_description(const Item& item, JsonWriter& json) {
   json.key("name").string(item.name).key("status").string(name_of(item.status));
   if (item.status != Status::pass && !item.fails_run) json.key("allowed").boolean(true);
   json.key("shape").integers(item.shape).key("dtype").string(item.dtype);
+  if (!item.test_name.empty()) json.key("test_name").string(item.test_name);
   if (item.test_shape) json.key("test_shape").integers(*item.test_shape);
   if (!item.test_dtype.empty()) json.key("test_dtype").string(item.test_dtype);
   write_metrics(item.metrics, json);
@@ -116,6 +117,11 @@ void write_flipped_row(const FlippedRow& row, JsonWriter& json) {
   json.key("change").string(row.fixed ? "fixed" : "broken");
 }
 
+void write_group(const TensorGroup& group, JsonWriter& json) {
+  json.key("name").string(group.name).key("formats").strings(group.formats);
+  write_metrics(group.metrics, json);
+}
+
 void write_summary(const Result& result, JsonWriter& json) {
   json.key("schema").number(kSchemaVersion).key("command").string(result.command).key("pass");
   result.is_checked ? json.boolean(result.pass) : json.null();
@@ -136,6 +142,8 @@ void write_details(const Result& result, JsonWriter& json) {
                result.item_kind == ItemKind::difference ? write_compared_item : write_item, json,
                Lines::one_each);
   }
+  write_list_if_any("by_kind", result.by_kind, write_group, json, Lines::one_each);
+  write_list_if_any("by_layer", result.by_layer, write_group, json, Lines::one_each);
   if (!result.classes.empty()) {
     write_list("classes", result.classes, write_class, json, Lines::one_each);
     write_list("confusions", result.confusions, write_confusion, json, Lines::one_each);

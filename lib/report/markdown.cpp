@@ -211,7 +211,8 @@ std::vector<std::string> blocks_of(const Result& result) {
   } else if (!result.items.empty()) {
     add_set_blocks(result, blocks);
   }
-  for (const Table& table : score_tables(result, kTableRows)) blocks.push_back(table_block(table));
+  for (const Table& table : summary_tables(result, kTableRows))
+    blocks.push_back(table_block(table));
   blocks.push_back(list_block("Note", grouped_notes(result, nullptr)));
   blocks.push_back(list_block("Assumed", result.assumed));
   blocks.push_back(list_block("Skipped", result.skipped));

@@ -25,6 +25,7 @@ double badness_of(const Item& item) {
   if (const auto rel_l2 = item.metrics.find(Metric::rel_l2)) badness = rel_l2->real();
   if (item.judge == Judge::trace) badness = item.metrics.real(Metric::row_l2);
   if (item.judge == Judge::baseline) badness = item.metrics.real(Metric::error_ratio);
+  if (item.judge == Judge::step) badness = item.metrics.real(Metric::step_ratio);
   if (item.metrics.count(Metric::nan) + item.metrics.count(Metric::inf) > 0) badness = 1;
   return std::isnan(badness) ? std::numeric_limits<double>::infinity() : badness;
 }
@@ -137,9 +138,14 @@ std::size_t failure_count(const Result& result) {
                        [](const Item& item) { return item.fails_run; });
 }
 
-bool has_other_judge(const Result& result) {
+Metric error_metric_of(const Item& item) {
+  const bool is_by_rows = item.judge == Judge::baseline || item.judge == Judge::trace;
+  return is_by_rows ? Metric::row_l2 : Metric::rel_l2;
+}
+
+bool is_judged_by_rows(const Result& result) {
   return std::any_of(result.items.begin(), result.items.end(),
-                     [](const Item& item) { return item.judge != Judge::tolerance; });
+                     [](const Item& item) { return error_metric_of(item) == Metric::row_l2; });
 }
 
 bool is_told_by_headline(const Finding& finding) {
@@ -163,8 +169,10 @@ std::vector<const ClassResult*> weakest_classes(const Result& result, std::size_
 std::vector<Metric> column_metrics(const Result& result) {
   const std::vector<Metric> present = metrics_among(result.items);
   std::vector<Metric> columns = present;
-  const bool is_by_rows = has_other_judge(result);
+  const bool is_by_rows = is_judged_by_rows(result);
+  const bool is_by_steps = is_one_of(Metric::step_ratio, present);
   std::erase_if(columns, [&](Metric metric) {
+    if (is_by_steps && is_one_of(metric, {Metric::mismatch_percent, Metric::max_abs})) return true;
     if (is_by_rows && is_one_of(metric, {Metric::mismatch_percent, Metric::rel_l2})) return true;
     return info_of(metric).column == 0 && !(is_by_rows && metric == Metric::row_l2);
   });

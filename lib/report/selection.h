@@ -38,8 +38,11 @@ std::vector<const Item*> failures_first(const Result& result);
 std::vector<const Item*> items_in_order(const Result& result);
 std::size_t failure_count(const Result& result);
 
-/// Whether a baseline or the trace, and not the tolerance, judges any item.
-bool has_other_judge(const Result& result);
+/// The error to show of an item: row_l2 where a baseline or the trace judges it, else rel_l2.
+Metric error_metric_of(const Item& item);
+
+/// Whether that is row_l2 for any item.
+bool is_judged_by_rows(const Result& result);
 
 /// Whether the headline and the culprit already say what a finding of the whole run says.
 bool is_told_by_headline(const Finding& finding);

@@ -20,6 +20,8 @@ Need need_for(Metric metric) {
     case mse: return Need::minor;
     case mismatch_percent:
     case worst_row_l2:
+    case worst_row_step_ratio:
+    case worst_block_step_ratio:
     case gain:
     case blank_rows:
     case top1_agreement:
@@ -158,6 +160,28 @@ Table flipped_row_table(const Result& result) {
   return table;
 }
 
+Table group_table(std::string noun, const std::vector<TensorGroup>& groups, std::size_t row_limit) {
+  Table table = {fmt::format("Quantisation error by {}, the largest first", noun),
+                 {{std::move(noun)},
+                  {"format", false, Need::important},
+                  {"tensors", true, Need::minor},
+                  {"weights", true, Need::shape},
+                  {"bits", true},
+                  {"rel_l2", true}}};
+  for (const TensorGroup& group : groups) {
+    if (!admits_row(table, row_limit)) continue;
+    const bool has_failed = group.metrics.count(Metric::failed) > 0;
+    table.rows.push_back(
+        {{printable(group.name)},
+         {printable(join(group.formats, ", "))},
+         {metric_text(Metric::tensors, group.metrics)},
+         {metric_text(Metric::elements, group.metrics)},
+         {fmt::format("{:.2f}", group.metrics.real(Metric::bits_per_weight))},
+         {metric_text(Metric::rel_l2, group.metrics), has_failed ? Tone::bad : Tone::plain}});
+  }
+  return table;
+}
+
 }  // namespace
 
 Table item_table(const Result& result, std::span<const Item* const> items) {
@@ -212,9 +236,10 @@ std::vector<Table> detail_tables(const Item& item, std::size_t row_limit) {
       {worst_element_table(item), worst_row_table(item), image_statistics_table(item, row_limit)});
 }
 
-std::vector<Table> score_tables(const Result& result, std::size_t row_limit) {
+std::vector<Table> summary_tables(const Result& result, std::size_t row_limit) {
   return those_with_rows({class_table(result, row_limit), confusion_table(result, row_limit / 2),
-                          flipped_row_table(result)});
+                          flipped_row_table(result), group_table("kind", result.by_kind, row_limit),
+                          group_table("layer", result.by_layer, row_limit / 4)});
 }
 
 std::string class_text(std::int64_t index, const std::string& name) {

@@ -42,9 +42,9 @@ Table item_table(const Result& result, std::span<const Item* const> items);
 /// Those of an item's tables that have rows: worst elements, worst rows, images and channels.
 std::vector<Table> detail_tables(const Item& item, std::size_t row_limit);
 
-/// Those of accuracy's tables that have rows: classes, confusions, rows that flipped. Past the
-/// limit, the weakest classes are the ones kept.
-std::vector<Table> score_tables(const Result& result, std::size_t row_limit);
+/// Those of the run's tables that have rows: classes, confusions, rows that flipped, and a
+/// quantised checkpoint's kinds and layers. Past the limit, the weakest are the ones kept.
+std::vector<Table> summary_tables(const Result& result, std::size_t row_limit);
 
 /// "3 Dress", or "3" without a name.
 std::string class_text(std::int64_t index, const std::string& name);

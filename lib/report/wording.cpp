@@ -55,17 +55,24 @@ std::string uncompared_phrase(const Result& result) {
 
 /// "; error_ratio is at most 1.02", where a judge other than the tolerance has passed a set.
 std::string judge_phrase(const Result& result) {
-  std::optional<Metric> metric;
-  double largest = 0;
-  for (const Item& item : result.items) {
-    if (item.judge == Judge::tolerance) continue;
-    metric = item.judge == Judge::baseline ? Metric::error_ratio : Metric::row_l2;
-    largest = std::max(largest, item.metrics.real(*metric));
+  struct Measure {
+    Judge judge;
+    Metric metric;
+    std::string_view words;
+  };
+  for (const auto& [judge, metric, words] :
+       {Measure{Judge::baseline, Metric::error_ratio, "against the baseline"},
+        Measure{Judge::trace, Metric::row_l2, "as a trace"},
+        Measure{Judge::step, Metric::step_ratio, "as quantised"}}) {
+    std::optional<double> largest;
+    for (const Item& item : result.items) {
+      if (item.judge == judge) largest = std::max(largest.value_or(0), item.metrics.real(metric));
+    }
+    if (largest)
+      return fmt::format(" {}; {} is at most {}", words, name_of(metric),
+                         metric_text(metric, *largest));
   }
-  if (!metric) return "";
-  return fmt::format(" {}; {} is at most {}",
-                     *metric == Metric::error_ratio ? "against the baseline" : "as a trace",
-                     name_of(*metric), metric_text(*metric, largest));
+  return "";
 }
 
 std::string trace_headline(const Result& result, const Finding& start) {
@@ -203,7 +210,8 @@ std::string elements_outcome(const Item& item) {
     if (item.fails_run && std::any_of(item.checks.begin(), item.checks.end(), is_on_rows)) {
       return counted(elements, "element");
     }
-    return fmt::format("row_l2 is {} over {}", metric_text(Metric::row_l2, metrics),
+    const Metric error = error_metric_of(item);
+    return fmt::format("{} is {} over {}", name_of(error), metric_text(error, metrics),
                        counted(elements, "element"));
   }
   if (mismatches == 0) {
@@ -296,6 +304,7 @@ std::string leading_finding_of(const Item& item) {
 std::string description_of(const Item& item) {
   std::string test = item.test_dtype.empty() ? "" : " " + item.test_dtype;
   if (item.test_shape) test += " " + shape_text(*item.test_shape);
+  if (!item.test_name.empty()) test = " " + item.test_name + (test.empty() ? "" : ",") + test;
   return printable(fmt::format("{} {}{}{}", item.dtype, shape_text(item.shape),
                                test.empty() ? "" : " against", test));
 }
@@ -313,6 +322,12 @@ std::string outcome_of(const Item& item) {
   if (item.status == Status::pass && item.judge == Judge::baseline) {
     return fmt::format("its error is {} times the baseline's; {}",
                        metric_text(Metric::error_ratio, item.metrics), elements_outcome(item));
+  }
+  if (item.status == Status::pass && item.judge == Judge::step) {
+    return fmt::format("its error is {} times that of plain rounding to {}; {}",
+                       metric_text(Metric::step_ratio, item.metrics),
+                       printable(item.test_dtype.empty() ? item.dtype : item.test_dtype),
+                       elements_outcome(item));
   }
   if (item.judge != Judge::tolerance && fails_by_elements(item)) return elements_outcome(item);
   return with_gates(item.checks, elements_outcome(item));

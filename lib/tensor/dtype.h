@@ -16,6 +16,7 @@ struct FloatFormat {
   int min_exponent = 0;   ///< The smallest normal number is 2^min_exponent.
   double largest = 0;
   bool has_infinity = false;
+  bool minus_zero_is_nan = false;
 };
 
 struct DefaultTolerance {
@@ -66,6 +67,10 @@ inline constexpr auto kDTypes = std::to_array<DTypeInfo>({
     {DType::i64, 8, "i64", "int64", "I64", 'i', "long longlong"},
     {DType::u64, 8, "u64", "uint64", "U64", 'u', "ulong ulonglong"},
     {DType::boolean, 1, "bool", "bool", "BOOL", 'b', "bool_"},
+    {DType::f8e4m3fnuz, 1, "f8e4m3fnuz", "float8_e4m3fnuz", "F8_E4M3FNUZ", 'V', "e4m3fnuz",
+     {3, -7, 240, false, true}, {0.125, 0.125}, 2.6e-2},
+    {DType::f8e5m2fnuz, 1, "f8e5m2fnuz", "float8_e5m2fnuz", "F8_E5M2FNUZ", 'V', "e5m2fnuz",
+     {2, -15, 57344, false, true}, {0.25, 0.25}, 5.2e-2},
 });
 // clang-format on
 
@@ -80,6 +85,8 @@ constexpr std::uint64_t dtype_mask(bool (*test)(const DTypeInfo&)) {
 
 inline constexpr std::uint64_t kFloatTypes =
     dtype_mask([](const DTypeInfo& info) { return info.format.mantissa_bits > 0; });
+inline constexpr std::uint64_t kFnuzTypes =
+    dtype_mask([](const DTypeInfo& info) { return info.format.minus_zero_is_nan; });
 inline constexpr std::uint64_t kTypesOf2Or8Bytes =
     dtype_mask([](const DTypeInfo& info) { return info.size == 2 || info.size == 8; });
 inline constexpr std::uint64_t kTypesOf4Or8Bytes =

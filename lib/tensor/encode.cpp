@@ -38,8 +38,9 @@ class NarrowFloat {
   std::uint32_t bits(double value, std::int64_t& clipped) const {
     const std::uint32_t sign = std::signbit(value) ? sign_bit_ : 0;
     const double rounded = nearest(std::fabs(value));
+    if (rounded == 0 && format_.minus_zero_is_nan) return 0;
     if (rounded <= format_.largest) return sign | finite_bits(rounded);
-    if (std::isnan(value)) return sign_bit_ - 1;
+    if (std::isnan(value)) return format_.minus_zero_is_nan ? sign_bit_ : sign_bit_ - 1;
     if (std::isfinite(value) || !format_.has_infinity) ++clipped;
     return sign | (finite_bits(format_.largest) + (format_.has_infinity ? 1 : 0));
   }

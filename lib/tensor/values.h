@@ -36,9 +36,9 @@ struct Values {
   [[nodiscard]] TENSOREVAL_HOST_DEVICE bool is_plain_integer() const {
     return is_integer(dtype) && affine.is_identity();
   }
-  /// Whether an f32 holds every value exactly.
+  /// Whether an f32 holds every value exactly, and the fast kernels decode the type.
   [[nodiscard]] TENSOREVAL_HOST_DEVICE bool is_narrow() const {
-    return fits_f32(dtype) && affine.is_identity();
+    return fits_f32(dtype) && !is_in(kFnuzTypes, dtype) && affine.is_identity();
   }
 };
 
@@ -72,6 +72,14 @@ TENSOREVAL_HOST_DEVICE inline float decode_f8e4m3(std::uint8_t bits) {
   return bits_as<float>(((bits & 0x80U) << 24U) | ((bits & 0x7fU) << 20U)) * 0x1p120F;
 }
 
+/// `rebias` is 2 to the power of 127 less the type's bias.
+TENSOREVAL_HOST_DEVICE inline float decode_fnuz(std::uint8_t bits, unsigned mantissa_bits,
+                                                float rebias) {
+  if (bits == 0x80U) return bits_as<float>(0x7fc00000U);
+  return bits_as<float>(((bits & 0x80U) << 24U) | ((bits & 0x7fU) << (23U - mantissa_bits))) *
+         rebias;
+}
+
 template <class T>
 TENSOREVAL_HOST_DEVICE T stored_as(const Values& values, std::int64_t index) {
   return static_cast<const T*>(values.data)[index];
@@ -101,6 +109,8 @@ TENSOREVAL_HOST_DEVICE inline double stored_real(const Values& values, std::int6
     case DType::bf16: return decode_bf16(stored_as<std::uint16_t>(values, index));
     case DType::f8e4m3: return decode_f8e4m3(stored_as<std::uint8_t>(values, index));
     case DType::f8e5m2: return decode_f8e5m2(stored_as<std::uint8_t>(values, index));
+    case DType::f8e4m3fnuz: return decode_fnuz(stored_as<std::uint8_t>(values, index), 3, 0x1p119F);
+    case DType::f8e5m2fnuz: return decode_fnuz(stored_as<std::uint8_t>(values, index), 2, 0x1p111F);
     case DType::u64: return static_cast<double>(stored_as<std::uint64_t>(values, index));
     default: return static_cast<double>(static_cast<std::int64_t>(stored_integer(values, index)));
   }

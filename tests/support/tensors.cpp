@@ -18,11 +18,16 @@ bool is_small_float(DType dtype) {
   return is_float(dtype) && size_of(dtype) <= 2;
 }
 
+bool has_one_zero(DType dtype) {
+  return dtype == DType::f8e4m3fnuz || dtype == DType::f8e5m2fnuz;
+}
+
 int mantissa_width(DType dtype) {
   switch (dtype) {
     case DType::f16: return 10;
     case DType::bf16: return 7;
-    case DType::f8e4m3: return 3;
+    case DType::f8e4m3:
+    case DType::f8e4m3fnuz: return 3;
     default: return 2;
   }
 }
@@ -31,8 +36,9 @@ int mantissa_width(DType dtype) {
 unsigned nearest_small_float(DType dtype, double value) {
   const unsigned sign_bit = 1U << (8 * size_of(dtype) - 1);
   const unsigned sign = std::signbit(value) ? sign_bit : 0;
-  const unsigned special = dtype == DType::f8e4m3 ? 0x7f : sign_bit - (1U << mantissa_width(dtype));
-  if (std::isnan(value)) return sign_bit - 1;
+  unsigned special = dtype == DType::f8e4m3 ? 0x7f : sign_bit - (1U << mantissa_width(dtype));
+  if (has_one_zero(dtype)) special = sign_bit;
+  if (std::isnan(value)) return has_one_zero(dtype) ? sign_bit : sign_bit - 1;
   if (std::isinf(value)) return sign | special;
   unsigned low = 0;
   unsigned high = special - 1;
@@ -42,7 +48,8 @@ unsigned nearest_small_float(DType dtype, double value) {
   }
   const double below = std::abs(value) - small_float_value(dtype, low);
   const double above = small_float_value(dtype, high) - std::abs(value);
-  return sign | (below < above || (below == above && low % 2 == 0) ? low : high);
+  const unsigned nearest = below < above || (below == above && low % 2 == 0) ? low : high;
+  return nearest == 0 && has_one_zero(dtype) ? 0 : sign | nearest;
 }
 
 std::uint64_t element_bits(DType dtype, double value) {
@@ -73,12 +80,16 @@ double small_float_value(DType dtype, unsigned bits) {
   const unsigned mantissa = bits & ((1U << mantissa_bits) - 1);
   const unsigned exponent = (bits >> mantissa_bits) & top_exponent;
   const double sign = (bits >> (mantissa_bits + exponent_bits)) != 0 ? -1 : 1;
-  if (exponent == top_exponent && dtype != DType::f8e4m3) {
+  if (has_one_zero(dtype)) {
+    if (bits == 0x80) return std::nan("");
+  } else if (exponent == top_exponent && dtype != DType::f8e4m3) {
     return mantissa == 0 ? sign * HUGE_VAL : std::nan("");
+  } else if (exponent == top_exponent && mantissa == 7) {
+    return std::nan("");
   }
-  if (exponent == top_exponent && mantissa == 7) return std::nan("");
+  const int bias = static_cast<int>(top_exponent / 2) + (has_one_zero(dtype) ? 1 : 0);
   const unsigned significand = exponent == 0 ? mantissa : mantissa + (1U << mantissa_bits);
-  const int power = static_cast<int>(std::max(exponent, 1U)) - static_cast<int>(top_exponent / 2);
+  const int power = static_cast<int>(std::max(exponent, 1U)) - bias;
   return sign * std::ldexp(significand, power - mantissa_bits);
 }
 
@@ -107,8 +118,9 @@ std::vector<double> rounded(DType dtype, const std::vector<double>& values) {
 }
 
 std::string npy_header(DType dtype, const Shape& shape, bool fortran_order) {
-  constexpr std::array kDescriptors = {"<f8", "<f4", "<f2", "<V2", "<V1", "<V1", "|i1", "|u1",
-                                       "<i2", "<u2", "<i4", "<u4", "<i8", "<u8", "|b1"};
+  constexpr std::array kDescriptors = {"<f8", "<f4", "<f2", "<V2", "<V1", "<V1",
+                                       "|i1", "|u1", "<i2", "<u2", "<i4", "<u4",
+                                       "<i8", "<u8", "|b1", "<V1", "<V1"};
   std::string extents;
   for (const std::int64_t extent : shape) extents += fmt::format("{},", extent);
   const std::string text = fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}), }}\n",

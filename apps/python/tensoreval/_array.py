@@ -17,6 +17,8 @@ DTYPES = {
     "bfloat16": (2, "BF16"),
     "float8_e4m3fn": (1, "F8_E4M3"),
     "float8_e5m2": (1, "F8_E5M2"),
+    "float8_e4m3fnuz": (1, "F8_E4M3FNUZ"),
+    "float8_e5m2fnuz": (1, "F8_E5M2FNUZ"),
     "int8": (1, "I8"),
     "uint8": (1, "U8"),
     "int16": (2, "I16"),

@@ -20,7 +20,13 @@ from ._array import Array, Unreadable, dense_strides
 
 # By DLDataTypeCode.
 _FAMILIES = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex"}
-_WHOLE_NAMES = {(6, 8): "bool", (10, 8): "float8_e4m3fn", (12, 8): "float8_e5m2"}
+_WHOLE_NAMES = {
+    (6, 8): "bool",
+    (10, 8): "float8_e4m3fn",
+    (11, 8): "float8_e4m3fnuz",
+    (12, 8): "float8_e5m2",
+    (13, 8): "float8_e5m2fnuz",
+}
 
 
 class _Tensor(ctypes.Structure):

@@ -20,7 +20,7 @@ from ._spelling import respelled, respelling_errors
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-_ML_DTYPES = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
+_ML_DTYPES = ("bfloat16", "float8_e4m3fn", "float8_e5m2", "float8_e4m3fnuz", "float8_e5m2fnuz")
 
 
 @dataclass

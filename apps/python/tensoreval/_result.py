@@ -63,6 +63,9 @@ class Item:
         self.status: str = entry["status"]
         self.shape: tuple[int, ...] = tuple(entry["shape"])
         self.dtype: str = entry["dtype"]
+        #: TEST's own type or quantised format, and its own name.
+        self.test_dtype: str = entry.get("test_dtype", self.dtype)
+        self.test_name: str = entry.get("test_name", self.name)
         self.metrics = _metrics_in(entry)
         self.checks = _checks_in(entry)
         self.notes = [respelled(note, command) for note in entry.get("notes", ())]
@@ -106,6 +109,15 @@ class Result:
         """By name, in the report's order. For `psnr` these are the images."""
         entries = self._json.get("tensors") or self._json.get("images", ())
         return {entry["name"]: Item(entry, self.command) for entry in entries}
+
+    @property
+    def by_kind(self) -> dict[str, dict[str, float]]:
+        """A quantised checkpoint's metrics for each kind of tensor, the largest error first."""
+        return {group["name"]: _metrics_in(group) for group in self._json.get("by_kind", ())}
+
+    @property
+    def by_layer(self) -> dict[str, dict[str, float]]:
+        return {group["name"]: _metrics_in(group) for group in self._json.get("by_layer", ())}
 
     @property
     def checks(self) -> list[Json]:

@@ -6,6 +6,8 @@
 #include "lib/base/fail.h"
 #include "lib/diagnose/common_causes.h"
 #include "lib/evaluate/diff/divergence.h"
+#include "lib/evaluate/diff/groups.h"
+#include "lib/evaluate/diff/misread.h"
 #include "lib/evaluate/diff/second_look.h"
 #include "lib/evaluate/diff/verdict.h"
 #include "lib/evaluate/pair_driver.h"
@@ -105,6 +107,7 @@ class Diff final : public PairDriver<DiffMeasure, DiffSettings> {
   void prepare(std::int64_t tasks, Result& result) override {
     result.items.resize(tasks);
     steps_.resize(tasks);
+    energies_.resize(tasks);
   }
 
   [[nodiscard]] DiffMeasure measure(const Run& run, std::int64_t task,
@@ -120,6 +123,7 @@ class Diff final : public PairDriver<DiffMeasure, DiffSettings> {
     }
     Item& item = result.items[task] = judge_pair(measure, gates());
     steps_[task] = trace_step(measure, gates(), item);
+    energies_[task] = {measure.totals.sum_gg.value(), measure.totals.sum_dd.value()};
     if (join_ && !measure.checks.is_trace) return second_look(run, task, std::move(measure), item);
     if (!measure.checks.is_trace && !needs_second_look(item, measure.checks, run.pictures))
       return nullptr;
@@ -132,6 +136,8 @@ class Diff final : public PairDriver<DiffMeasure, DiffSettings> {
     if (!needs_second_look(item, measure.checks, run.pictures)) return nullptr;
     return [this, &run, task, measure = std::move(measure), &item] {
       explain_pair(run, {*join_, sides_, settings_, gates(), glimpses_}, task, measure, item);
+      if (item.status == Status::fail && !measure.checks.no_explain)
+        explain_misreading(run.engine, join_->open(task, settings_[task]->readings), item);
     };
   }
 
@@ -144,23 +150,31 @@ class Diff final : public PairDriver<DiffMeasure, DiffSettings> {
       if (look) looks.push_back(std::move(look));
     }
     if (const Input* const mask = input("mask")) require_fitting_mask(result, mask->label);
+    require_quantised(result, gates());
     judge_run(result);
+    summarise_quantisation(energies_, result);
     if (result.is_set && !result.is_trace && !result.pass && !base_.checks.no_explain) {
       explain_failed_set(steps_, result);
     }
     if (looks.empty()) {
-      add_common_causes(result);
+      explain_set(result);
       return {};
     }
     return {[&run, &result, looks = std::move(looks)] {
       take_looks(run, looks);
-      add_common_causes(result);
+      explain_set(result);
     }};
+  }
+
+  static void explain_set(Result& result) {
+    add_common_causes(result);
+    explain_unjudgeable(result);
   }
 
   SideInputs sides_;
   /// One for each task.
   std::vector<TraceStep> steps_;
+  std::vector<Energies> energies_;
   /// A trace has no verdict on any tensor, and so no second look, until all have been measured.
   /// `merge` holds its second looks here too, so that their common causes can follow them.
   std::map<std::int64_t, DiffMeasure> held_;

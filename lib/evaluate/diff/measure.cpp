@@ -12,12 +12,6 @@
 namespace tensoreval {
 namespace {
 
-/// The bits of the coarser block-quantised side; 0 when neither is.
-int fewest_quantised_bits(const Operand& golden, const Operand& test) {
-  const auto [low, high] = std::minmax(golden.quantised_bits, test.quantised_bits);
-  return low > 0 ? low : high;
-}
-
 StoredType stored_type(const Operand& operand, const Readings& readings) {
   return {operand.tensor.dtype, operand.tensor.affine, operand.described == Described::as_text,
           readings.own(operand.role).scale || readings.common.scale, operand.half_digit};
@@ -117,37 +111,35 @@ void describe_sides(const OperandPair& pair, DiffMeasure& measure) {
   measure.test_shape = second.tensor.shape;
   measure.test_dtype = second.dtype_name;
   measure.dtype_is_assumed = first.dtype_is_assumed || second.dtype_is_assumed;
+  for (const std::optional<Operand>* side : {&pair.golden, &pair.test}) {
+    if (!*side || !(*side)->derivation) continue;
+    const Derivation& derivation = *(*side)->derivation;
+    measure.notes.insert(measure.notes.end(), derivation.notes.begin(), derivation.notes.end());
+    if (side == &pair.test) measure.test_name = derivation.stored_name;
+  }
 }
 
-/// Sets the measure's formulas and yardstick, and returns the pass that it is judged by.
+std::string judge_phrase(const DiffMeasure& measure, const Tolerance& tolerance) {
+  if (measure.judge() == Judge::step) return fmt::format("the step of {}", measure.test_dtype);
+  if (measure.judge() == Judge::tolerance || measure.tolerance_is_explicit)
+    return tolerance.assumed;
+  const std::string& type = tolerance.precision.type;
+  return type.empty() ? "" : "the rounding of " + type;
+}
+
+/// Sets the measure's yardstick, and returns the pass that it is judged by.
 DiffPass plan_pass(const Operand& golden, const Operand& test, const GoldenScale& scale,
-                   const DiffSettings& settings, DiffMeasure& measure) {
-  const Tolerance tolerance =
-      choose_tolerance(settings.tolerance, stored_type(golden, settings.readings),
-                       stored_type(test, settings.readings), scale.rms);
+                   const Tolerance& tolerance, const DiffSettings& settings, DiffMeasure& measure) {
   const Shape& shape = golden.regions.front().extent;
   RowPass rows(scale, shape, tolerance.precision.smallest);
   // Regions of different widths share no columns.
   for (const Box& region : golden.regions) {
     if (rows.columns > 0 && region.extent.back() != rows.columns) rows.columns = 0;
   }
-  measure.formulas = formulas_for(tolerance.params, golden.tensor, test.tensor);
-  measure.formulas.normalize_abs = settings.normalize_abs;
   measure.yardstick = {tolerance.precision, scale.typical_row / std::sqrt(RowLayout(shape).width()),
                        scale.rms, rows.params.unit};
   measure.tolerance_is_explicit = settings.tolerance.is_explicit();
 
-  const int bits = fewest_quantised_bits(golden, test);
-  if (measure.judge() != Judge::tolerance && !measure.tolerance_is_explicit) {
-    if (!tolerance.precision.type.empty()) {
-      measure.assumed.push_back(fmt::format("the rounding of {}", tolerance.precision.type));
-    }
-  } else if (bits > 0 && settings.tolerance.is_default() && !settings.checks.gates_only) {
-    measure.rel_l2_limit = std::ldexp(3.0, -bits);
-    measure.assumed.push_back(fmt::format("rel_l2 <= 3/{} for {}-bit blocks", 1 << bits, bits));
-  } else if (!tolerance.assumed.empty()) {
-    measure.assumed.push_back(tolerance.assumed);
-  }
   DiffPass pass = {.params = tolerance.params, .worst = settings.worst, .rows = rows};
   if (!measure.tolerance_is_explicit) {
     pass.whole_numbers = plan_whole_numbers(golden, test, tolerance.precision);
@@ -172,7 +164,8 @@ Judge DiffMeasure::judge() const {
   if (!has_choice_of_judge()) return Judge::tolerance;
   // In a trace, a baseline that is GOLDEN itself says nothing of how far a correct run may drift.
   if (baseline && !(checks.is_trace && baseline->is_exact())) return Judge::baseline;
-  return checks.is_trace ? Judge::trace : Judge::tolerance;
+  if (checks.is_trace) return Judge::trace;
+  return steps && steps->decides ? Judge::step : Judge::tolerance;
 }
 
 DiffMeasure measure_pair(Engine& engine, const Join& join, const SideInputs& sides,
@@ -207,9 +200,23 @@ DiffMeasure measure_pair(Engine& engine, const Join& join, const SideInputs& sid
   if (sides.baseline_label && !settings.checks.rule_sets_tolerance) {
     measure.baseline = {*sides.baseline_label};
   }
-  DiffPass pass =
-      plan_pass(golden, *pair.test, measure_scale(engine, region_views(golden)), settings, measure);
+  const GoldenScale scale = measure_scale(engine, region_views(golden));
+  const Tolerance tolerance =
+      choose_tolerance(settings.tolerance, stored_type(golden, settings.readings),
+                       stored_type(*pair.test, settings.readings), scale.rms);
+  DiffPass pass = plan_pass(golden, *pair.test, scale, tolerance, settings, measure);
   pass.portion = portion;
+  const std::optional<StepPlan> steps = StepPlan::of(pair, scale, pass);
+  if (steps) {
+    measure.steps = steps->facts();
+    measure.steps->decides = settings.tolerance.is_default();
+    if (measure.judge() == Judge::step) steps->widen(engine, pass);
+    steps->join(pass);
+  }
+  measure.formulas = formulas_for(pass.params, golden.tensor, pair.test->tensor);
+  measure.formulas.normalize_abs = settings.normalize_abs;
+  if (std::string phrase = judge_phrase(measure, tolerance); !phrase.empty())
+    measure.assumed.push_back(std::move(phrase));
   if (measure.baseline && sides.earlier) {
     measure.baseline->earlier =
         sides.earlier->metrics_of(measure.name, measure.shape, join.is_set());
@@ -221,6 +228,7 @@ DiffMeasure measure_pair(Engine& engine, const Join& join, const SideInputs& sid
     measure.logits = compare_logit_rows(engine, pair, sides.tokens, settings, portion);
   }
   measure.totals = compare_regions(engine, pair, pass);
+  if (steps) steps->measure(engine, pass, measure.totals);
   return measure;
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lib/evaluate/diff/options.h"
+#include "lib/evaluate/diff/quantised.h"
 #include "lib/evaluate/diff/yardstick.h"
 #include "lib/inputs/earlier_result.h"
 #include "lib/inputs/join.h"
@@ -47,7 +48,7 @@ struct DiffMeasure {
   std::string doubt;
   /// Whether both are raw bytes that were taken as f32.
   bool dtype_is_assumed = false;
-  /// Set where a block-quantised tensor is judged by it.
+  /// Only in partials before version 3, which judged a block-quantised tensor by it.
   std::optional<double> rel_l2_limit;
   DiffChecks checks;
   DiffFormulas formulas;
@@ -63,6 +64,10 @@ struct DiffMeasure {
   std::optional<std::int64_t> place_in_run;
   /// The elements that a mask leaves out; empty if none fits.
   std::optional<std::int64_t> masked;
+  /// Set where TEST is quantised, and GOLDEN is not of its format.
+  std::optional<StepFacts> steps;
+  /// TEST's name in its file, where that is another.
+  std::string test_name;
 
   /// Adds another shard's part of the same pair.
   void merge(const DiffMeasure& other);
@@ -81,6 +86,7 @@ struct DiffMeasure {
     } else {
       place_in_run = 0;  // Equal places keep GOLDEN's order.
     }
+    if (archive.version() >= 3) archive(steps, test_name);
   }
 };
 

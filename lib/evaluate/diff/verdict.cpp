@@ -19,6 +19,9 @@ PairChecks checks_for(const DiffMeasure& measure, const std::vector<Gate>& gates
   checks.tolerate_mismatches = measure.checks.gates_only || measure.rel_l2_limit ||
                                has_other_judge || has_maximum(checks.gates, Metric::mismatches) ||
                                has_maximum(checks.gates, Metric::mismatch_percent);
+  // In a set, only some tensors are quantised.
+  std::erase_if(checks.gates,
+                [&](const Gate& gate) { return !measure.steps && is_step_metric(gate.metric); });
   if (measure.rel_l2_limit) checks.gates.push_back({Metric::rel_l2, false, *measure.rel_l2_limit});
   checks.has_guards = measure.yardstick && !measure.tolerance_is_explicit &&
                       (has_other_judge || !checks.tolerate_mismatches);
@@ -48,6 +51,17 @@ void check_against_baseline(const DiffMeasure& measure, const std::vector<Gate>&
   if (limits.zeros_would_pass) item.findings.push_back(poor_baseline(limits.baseline_error));
 }
 
+void check_against_step(const DiffMeasure& measure, const std::vector<Gate>& given, Item& item) {
+  const std::vector<Gate> limits = step_limits(*measure.steps, measure.totals, item.metrics);
+  for (const Check& check : check_gates(unless_given(limits, given), item.metrics)) {
+    // The later limits only guard against what the ratios miss.
+    const bool is_shown = is_step_metric(check.gate.metric) || all_held(item.checks);
+    if ((!check.held && is_shown) || check.gate.metric == Metric::step_ratio)
+      item.checks.push_back(check);
+  }
+  if (auto note = step_note(measure.totals.steps, item.checks)) item.notes.push_back(*note);
+}
+
 void require_known_dtype(const DiffMeasure& measure) {
   const DiffState& state = measure.totals.state;
   if (state.max_abs == 0) return;
@@ -72,7 +86,8 @@ void require_usable_gates(const std::vector<Gate>& gates, const DiffChecks& chec
   std::vector<Metric> computed;
   for (const Metrics::Entry& entry : diff_metrics({}, {})) computed.push_back(entry.metric);
   computed.insert(computed.end(),
-                  {row_l2, worst_row_l2, worst_column_l2, blank_rows, unequal_integers});
+                  {row_l2, worst_row_l2, worst_column_l2, blank_rows, unequal_integers, step_ratio,
+                   worst_row_step_ratio, worst_block_step_ratio, bits_per_weight});
   const auto add = [&](bool is_computed, std::string_view option,
                        const std::vector<Metric>& metrics) {
     for (const Metric metric : metrics) {
@@ -92,6 +107,7 @@ Item judge_pair(const DiffMeasure& measure, const std::vector<Gate>& gates) {
   Item item = {
       .name = measure.name, .shape = measure.shape, .dtype = measure.dtype, .notes = measure.notes};
   if (measure.test_shape != measure.shape) item.test_shape = measure.test_shape;
+  item.test_name = measure.test_name;
   if (measure.test_dtype != measure.dtype) item.test_dtype = measure.test_dtype;
   if (measure.comparability != Comparability::comparable) {
     item.status = status_of_uncompared(measure.comparability);
@@ -101,6 +117,7 @@ Item judge_pair(const DiffMeasure& measure, const std::vector<Gate>& gates) {
   require_known_dtype(measure);
   item.judge = measure.judge();
   item.metrics = pair_metrics(measure.totals, measure);
+  if (measure.steps) set_step_metrics(*measure.steps, measure.totals, item.metrics);
   item.worst = measure.totals.worst;
   item.first_mismatch = measure.totals.first_mismatch;
   if (measure.logits) add_logit_results(*measure.logits, item);
@@ -112,6 +129,7 @@ Item judge_pair(const DiffMeasure& measure, const std::vector<Gate>& gates) {
     std::erase_if(checks.gates,
                   [](const Gate& gate) { return gate.metric == Metric::error_ratio; });
   }
+  if (item.judge == Judge::step) check_against_step(measure, checks.gates, item);
   const std::vector<Check> given = check_gates(checks.gates, item.metrics);
   item.checks.insert(item.checks.begin(), given.begin(), given.end());
   if (checks.pass(measure.totals.state, item.checks)) {
@@ -146,6 +164,17 @@ void require_fitting_mask(const Result& result, const std::string& label) {
   if (unmasked == nullptr) return;
   fail("{}: its shape is not that of the leading axes of {}{}", label, shape_text(unmasked->shape),
        result.is_set ? ", or of any other tensor" : "");
+}
+
+void require_quantised(const Result& result, const std::vector<Gate>& gates) {
+  for (const Item& item : result.items) {
+    if (item.metrics.find(Metric::step_ratio)) return;
+  }
+  for (const Gate& gate : gates) {
+    if (is_step_metric(gate.metric))
+      fail("a gate on {} needs a quantised TEST, of another format than GOLDEN",
+           name_of(gate.metric));
+  }
 }
 
 void judge_run(Result& result) {

@@ -29,6 +29,9 @@ TraceStep trace_step(const DiffMeasure& measure, const std::vector<Gate>& gates,
 /// Throws Error if tensors were compared, and the mask fitted none.
 void require_fitting_mask(const Result& result, const std::string& label);
 
+/// Throws Error for a gate on a quantised format's step, if no tensor has one.
+void require_quantised(const Result& result, const std::vector<Gate>& gates);
+
 /// Sets the top-level metrics and verdict from the items. Throws Error when the run would pass
 /// without having compared anything.
 void judge_run(Result& result);

@@ -4,7 +4,8 @@
 
 namespace tensoreval {
 
-/// The type of a stored element. `f8e4m3` is the variant without infinities (e4m3fn).
+/// The type of a stored element. `f8e4m3` is the variant without infinities (e4m3fn). The `fnuz`
+/// types, which AMD's GPUs use, have no infinities either, and NaN in the place of -0.
 enum class DType : std::uint8_t {
   f64,
   f32,
@@ -21,6 +22,8 @@ enum class DType : std::uint8_t {
   i64,
   u64,
   boolean,
+  f8e4m3fnuz,
+  f8e5m2fnuz,
 };
 
 }  // namespace tensoreval

@@ -101,7 +101,11 @@ namespace tensoreval {
   METRIC(masked, count, headline, 0, "elements that the mask leaves out") \
   METRIC(psnr_y, decibel, major, 0, "PSNR of the Y planes of video, pooled over the frames") \
   METRIC(psnr_u, decibel, major, 0, "PSNR of the U planes") \
-  METRIC(psnr_v, decibel, major, 0, "PSNR of the V planes")
+  METRIC(psnr_v, decibel, major, 0, "PSNR of the V planes") \
+  METRIC(step_ratio, none, major, 7, "error over that of plain rounding to TEST's quantised format") \
+  METRIC(worst_row_step_ratio, none, major, 0, "the same ratio in the worst row") \
+  METRIC(worst_block_step_ratio, none, major, 0, "the same ratio in the worst block") \
+  METRIC(bits_per_weight, none, minor, 0, "TEST's stored bits for each value, scales included")
 // clang-format on
 
 enum class Metric : std::uint8_t {

@@ -62,11 +62,15 @@ constexpr std::string_view name_of(Status status) {
 }
 
 /// What decides whether a tensor of `diff` is close enough.
-enum class Judge : std::uint8_t { tolerance, baseline, trace };
+enum class Judge : std::uint8_t { tolerance, baseline, trace, step };
 
 constexpr std::string_view name_of(Judge judge) {
-  if (judge == Judge::tolerance) return "tolerance";
-  return judge == Judge::baseline ? "baseline" : "trace";
+  switch (judge) {
+    case Judge::tolerance: return "tolerance";
+    case Judge::baseline: return "baseline";
+    case Judge::trace: return "trace";
+    default: return "step";
+  }
 }
 
 struct ImageStatistics {
@@ -99,6 +103,8 @@ struct Item {
   std::vector<DivergentRow> worst_rows;
   std::vector<ImageStatistics> images;
   std::shared_ptr<const Pictures> pictures;
+  /// TEST's name in its file, where a conversion or its values have paired it under GOLDEN's.
+  std::string test_name;
 };
 
 struct ClassResult {
@@ -120,6 +126,13 @@ struct FlippedRow {
   std::int64_t row = 0;
   std::int64_t label = 0;
   bool fixed = false;
+};
+
+/// The tensors of one kind, or of one layer, in a quantised checkpoint.
+struct TensorGroup {
+  std::string name;
+  std::vector<std::string> formats;  ///< TEST's, the commonest first.
+  Metrics metrics;                   ///< tensors, failed, elements, rel_l2, bits_per_weight
 };
 
 /// What the items of a result are.
@@ -164,6 +177,9 @@ struct TENSOREVAL_API Result {
   std::vector<ClassResult> classes;
   std::vector<Confusion> confusions;  ///< The commonest first.
   std::vector<FlippedRow> flipped;    ///< The first of each kind.
+  /// Set where TEST is a quantised checkpoint, with the largest error first.
+  std::vector<TensorGroup> by_kind;
+  std::vector<TensorGroup> by_layer;
 
   [[nodiscard]] bool has_failed() const { return is_checked && !pass; }
   /// The item of this name. Throws Error if there is none.

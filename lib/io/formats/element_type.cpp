@@ -14,10 +14,9 @@ namespace {
 
 constexpr float kNotANumber = std::numeric_limits<float>::quiet_NaN();
 
-/// Decodes a small float type that has no infinities. The 8-bit ones encode NaN as -0.
+/// Decodes a small float type that has no infinities.
 template <int kExponentBits, int kMantissaBits, int kBias>
 float finite_float_value(unsigned pattern) {
-  if (pattern == 0x80) return kNotANumber;
   const unsigned mantissa = pattern % (1U << kMantissaBits);
   const int exponent = static_cast<int>((pattern >> kMantissaBits) % (1U << kExponentBits));
   const unsigned significand = exponent == 0 ? mantissa : mantissa + (1U << kMantissaBits);
@@ -47,12 +46,10 @@ constexpr auto kNativeTypes = [] {
   return types;
 }();
 
-constexpr std::array<ElementType, 13> kConvertedTypes = {{
+constexpr std::array<ElementType, 11> kConvertedTypes = {{
     {"complex32", 32, DType::f16},
     {"complex64", 64, DType::f32},
     {"complex128", 128, DType::f64},
-    {"float8_e4m3fnuz", 8, DType::f32, finite_float_value<4, 3, 8>},
-    {"float8_e5m2fnuz", 8, DType::f32, finite_float_value<5, 2, 16>},
     {"float8_e8m0fnu", 8, DType::f32, power_of_two_value},
     {"float6_e2m3fn", 6, DType::f32, finite_float_value<2, 3, 1>},
     {"float6_e3m2fn", 6, DType::f32, finite_float_value<3, 2, 3>},

@@ -16,10 +16,8 @@ namespace tensoreval {
 namespace {
 
 /// The safetensors types that kDTypes lacks, with their ElementType names.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kSafetensorsTypes = {{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kSafetensorsTypes = {{
     {"C64", "complex64"},
-    {"F8_E4M3FNUZ", "float8_e4m3fnuz"},
-    {"F8_E5M2FNUZ", "float8_e5m2fnuz"},
     {"F8_E8M0", "float8_e8m0fnu"},
     {"F6_E2M3", "float6_e2m3fn"},
     {"F6_E3M2", "float6_e3m2fn"},

@@ -36,6 +36,10 @@ std::optional<double> typical_tolerance_of(const Item& item) {
 
 std::optional<double> limit_of(const Item& item, Metric metric) {
   if (const std::optional<double> bound = bound_on(item, metric)) return bound;
+  if (item.judge == Judge::step) {
+    return if_positive(bound_on(item, Metric::step_ratio).value_or(0) *
+                       item.metrics.real(Metric::rel_l2) / item.metrics.real(Metric::step_ratio));
+  }
   if (metric == Metric::row_l2) {
     return if_positive(bound_on(item, Metric::error_ratio).value_or(0) *
                        baseline_error_of(item).value_or(0));

@@ -18,7 +18,7 @@ namespace {
 
 Metric charted_metric(const Result& result) {
   if (result.item_kind == ItemKind::image) return Metric::psnr;
-  return result.is_trace || has_other_judge(result) ? Metric::row_l2 : Metric::rel_l2;
+  return result.is_trace || is_judged_by_rows(result) ? Metric::row_l2 : Metric::rel_l2;
 }
 
 /// "layers.2" for "model.layers.2.mlp"; empty for a name with no number between dots.

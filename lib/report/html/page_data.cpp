@@ -53,7 +53,7 @@ class PageData {
     summary();
     legend();
     json_.key("tables").begin_array();
-    for (const Table& scores : score_tables(result_, kTableRows)) table(scores);
+    for (const Table& shown : summary_tables(result_, kTableRows)) table(shown);
     json_.end();
     if (!result_.items.empty()) items();
     json_.end();

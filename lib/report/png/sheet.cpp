@@ -102,7 +102,7 @@ Canvas item_panel(const Result& result, const Item& item) {
   Canvas pictures = pictures_of(result, item);
   if (is_lone(result) || pictures.width() == 0) return pictures;
   std::string measure;
-  const Metric error = item.judge == Judge::tolerance ? Metric::rel_l2 : Metric::row_l2;
+  const Metric error = error_metric_of(item);
   for (const Metric metric : {error, Metric::psnr}) {
     if (item.metrics.find(metric))
       measure = std::string(name_of(metric)) + ' ' + metric_text(metric, item.metrics);

@@ -55,7 +55,7 @@ void write_item_cause(const Result& result, const Cause& cause, Page& page) {
   const Item& item = *cause.item;
   std::vector<Phrase> heading = {{printable(item.name), Tone::strong}};
   if (result.is_checked) heading.push_back(status_of(item));
-  const Metric error = item.judge == Judge::tolerance ? Metric::rel_l2 : Metric::row_l2;
+  const Metric error = error_metric_of(item);
   if (item.metrics.find(error))
     heading.push_back({fmt::format("{} {}", name_of(error), metric_text(error, item.metrics))});
   heading.push_back({description_of(item), Tone::faint});

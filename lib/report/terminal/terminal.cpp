@@ -233,7 +233,7 @@ void write_terminal(const Result& result, const TerminalStyle& style, Sink& out)
   } else if (!result.items.empty()) {
     write_set(result, page);
   }
-  for (Table& table : score_tables(result, page.limit(20))) page.table(std::move(table));
+  for (Table& table : summary_tables(result, page.limit(20))) page.table(std::move(table));
   write_remarks(result, page);
   if (page.lines_written() > kScreenLines && result.is_checked) write_reprise(result, page);
 }

@@ -42,7 +42,7 @@ TEST_CASE("every pattern of every small type widens to the value that ml_dtypes 
     const StoredTensor stored =
         stored_elements("", type, {1 << type.bits}, source_of("x" + all_patterns(type.bits)), 1);
     const Reals values = values_of(stored.tensor);
-    CHECK(stored.stored_type == each.name);
+    CHECK(stored.stored_type == (each.name.ends_with("fnuz") ? "" : each.name));
     CHECK(checksum_of(values) == each.checksum);
     CHECK((each.nan_at < 0 || std::isnan(values[each.nan_at])));
   }

@@ -9,23 +9,22 @@ TEST_CASE("quantised GGUF blocks give the very values of the gguf package") {
   struct Case {
     std::string_view name;
     std::uint32_t type;
-    int bits;
     std::int64_t bytes;
     /// Of gguf.dequantize() on the same bytes.
     std::uint32_t checksum;
   };
   const std::vector<Case> cases = {
-      {"Q4_0", 2, 4, 36864, 0x8e12884b},  {"Q4_1", 3, 4, 40960, 0x5d6baace},
-      {"Q5_0", 6, 5, 45056, 0xd90d80a0},  {"Q5_1", 7, 5, 49152, 0xdfa3f5f2},
-      {"Q8_0", 8, 8, 69632, 0xc62a4d39},  {"Q2_K", 10, 2, 21504, 0xc1d6eae5},
-      {"Q3_K", 11, 3, 28160, 0x7e22371c}, {"Q4_K", 12, 4, 36864, 0x05eb0fb4},
-      {"Q5_K", 13, 5, 45056, 0x88df1c72}, {"Q6_K", 14, 6, 53760, 0xcdca3e55}};
+      {"Q4_0", 2, 36864, 0x8e12884b},  {"Q4_1", 3, 40960, 0x5d6baace},
+      {"Q5_0", 6, 45056, 0xd90d80a0},  {"Q5_1", 7, 49152, 0xdfa3f5f2},
+      {"Q8_0", 8, 69632, 0xc62a4d39},  {"Q2_K", 10, 21504, 0xc1d6eae5},
+      {"Q3_K", 11, 28160, 0x7e22371c}, {"Q4_K", 12, 36864, 0x05eb0fb4},
+      {"Q5_K", 13, 45056, 0x88df1c72}, {"Q6_K", 14, 53760, 0xcdca3e55}};
   for (const Case& each : cases) {
     CAPTURE(each.name);
     const StoredTensor stored =
         only_tensor("a.gguf", gguf_file({{"q", {2, 32768}, each.type, noise_bytes(each.bytes)}}));
-    CHECK(stored.stored_type == each.name);
-    CHECK(stored.quantised_bits == each.bits);
+    CHECK(stored.quantisation->name == each.name);
+    CHECK(stored.quantisation->bits_per_weight == 8.0 * each.bytes / 65536);
     const Reals values = values_of(stored.tensor);
     CHECK(checksum_of(values) == each.checksum);
     CHECK(checksum_of(TensorReader(stored.tensor).reals_flat(251, 700)) ==
@@ -58,10 +57,10 @@ TEST_CASE("a big-endian GGUF file has its blocks' factors swapped") {
 
 TEST_CASE("a GGUF type that cannot be decoded is named") {
   const auto reason = [](std::uint32_t type, bool is_big) {
-    return only_tensor("a.gguf", gguf_file({{"t", {256}, type, noise_bytes(256)}}, {is_big}))
+    return only_tensor("a.gguf", gguf_file({{"t", {256}, type, noise_bytes(292)}}, {is_big}))
         .unreadable;
   };
-  CHECK(reason(17, false) == "type IQ2_XS cannot be decoded");
+  CHECK(reason(15, false) == "type Q8_K cannot be decoded");
   CHECK(reason(6, true) == "big-endian type Q5_0 cannot be decoded");
   CHECK(reason(999, false) == "GGUF type 999 is not known");
 }

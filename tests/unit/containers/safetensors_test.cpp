@@ -18,8 +18,9 @@ std::string file_of_entries(std::string_view entries, std::string_view data) {
 }  // namespace
 
 TEST_CASE("safetensors has every dtype of the tool") {
-  const Names codes = {"F64", "F32", "F16", "BF16", "F8_E4M3", "F8_E5M2", "I8",  "U8",
-                       "I16", "U16", "I32", "U32",  "I64",     "U64",     "BOOL"};
+  const Names codes = {"F64", "F32", "F16",  "BF16",        "F8_E4M3",    "F8_E5M2",
+                       "I8",  "U8",  "I16",  "U16",         "I32",        "U32",
+                       "I64", "U64", "BOOL", "F8_E4M3FNUZ", "F8_E5M2FNUZ"};
   for (std::size_t index = 0; index < codes.size(); ++index) {
     const DType dtype = kAllDTypes.at(index);
     const Reals values = typical_values(dtype, 6, index);

@@ -58,7 +58,7 @@ TEST_CASE("an untyped storage counts bytes, and a view of it counts elements") {
   check_tensor(typed("torch.uint16"), DType::u16, {2}, {0x0348, 0x0102});
   check_tensor(typed("torch.uint16", "big"), DType::u16, {2}, {0x4803, 0x0201});
   check_tensor(typed("torch.float8_e4m3fn"), DType::f8e4m3, {2}, {2, 4});
-  check_tensor(typed("torch.float8_e4m3fnuz"), DType::f32, {2}, {1, 2});
+  check_tensor(typed("torch.float8_e4m3fnuz"), DType::f8e4m3fnuz, {2}, {1, 2});
   check_tensor(typed("torch.float4_e2m1fn_x2"), DType::f32, {4}, {0, 2, 0, 2});
   CHECK(typed("torch.bits8").unreadable == "type bits8 cannot be decoded");
 }

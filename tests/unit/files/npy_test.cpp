@@ -26,7 +26,7 @@ TEST_CASE("A .npy of every dtype reads back") {
     const std::vector<double> values = typical_values(dtype, 6, 1);
     scratch.write_npy("a.npy", dtype, {2, 3}, values);
     StoredTensor stored = contents_of(scratch.path("a.npy"), {}).tensors.at(0);
-    const bool is_void = dtype == DType::bf16 || dtype == DType::f8e4m3 || dtype == DType::f8e5m2;
+    const bool is_void = dtype == DType::bf16 || (is_float(dtype) && size_of(dtype) == 1);
     CHECK((stored.described == Described::shape_only) == is_void);
     if (is_void) stored.tensor.dtype = dtype;
     CHECK(stored.tensor.shape == Shape{2, 3});

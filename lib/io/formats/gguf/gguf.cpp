@@ -13,6 +13,7 @@
 #include "lib/io/formats/derived_source.h"
 #include "lib/io/formats/element_type.h"
 #include "lib/io/formats/gguf/types.h"
+#include "lib/io/quantised/fields.h"
 
 namespace tensoreval::gguf {
 namespace {
@@ -28,9 +29,15 @@ struct Header {
   bool big_endian = false;
   std::vector<Record> records;
   std::int64_t data_start = 0;
+  std::string architecture;
+  std::map<std::string, std::int64_t> counts;
+
   /// Of a model that is split into several files.
-  std::int64_t part = 0;
-  std::int64_t parts = 0;
+  [[nodiscard]] std::int64_t part() const { return count("split.no"); }
+  [[nodiscard]] std::int64_t parts() const { return count("split.count"); }
+  [[nodiscard]] std::int64_t count(const std::string& key) const {
+    return counts.contains(key) ? counts.at(key) : 0;
+  }
 };
 
 class HeaderParser {
@@ -41,8 +48,8 @@ class HeaderParser {
     read_version();
     const std::uint64_t tensors = u64();
     check_tensor_count(path(), tensors);
-    for (std::uint64_t left = u64(); left > 0; --left) read_metadata_entry();
-    Header header = {.big_endian = big_endian_, .part = part_, .parts = parts_};
+    Header header = {.big_endian = big_endian_};
+    for (std::uint64_t left = u64(); left > 0; --left) read_metadata_entry(header);
     while (header.records.size() < tensors) header.records.push_back(read_record());
     header.data_start = (cursor_.position() + alignment_ - 1) / alignment_ * alignment_;
     return header;
@@ -51,6 +58,7 @@ class HeaderParser {
  private:
   static constexpr std::uint32_t kU16 = 2;
   static constexpr std::uint32_t kU32 = 4;
+  static constexpr std::uint32_t kI32 = 5;
   static constexpr std::uint32_t kString = 8;
   static constexpr std::uint32_t kArray = 9;
 
@@ -75,18 +83,26 @@ class HeaderParser {
     }
   }
 
-  void read_metadata_entry() {
+  void read_metadata_entry(Header& header) {
     const std::string key = name();
     const std::uint32_t type = u32();
-    if ((key == "split.no" || key == "split.count") && (type == kU16 || type == kU32)) {
-      (key == "split.no" ? part_ : parts_) =
-          type == kU32 ? u32() : cursor_.number<std::uint16_t>(big_endian_);
-      return;
-    }
-    if (key != "general.alignment") return skip_values(type, 1, 0);
-    alignment_ = type == kU32 ? u32() : 0;
-    if (!std::has_single_bit(static_cast<std::uint64_t>(alignment_))) {
+    check_tensor_count(path(), header.counts.size());
+    if (key == "general.alignment") {
+      alignment_ = type == kU32 ? u32() : 0;
+      if (std::has_single_bit(static_cast<std::uint64_t>(alignment_))) return;
       fail("{}: the file is damaged: general.alignment is not a u32 power of two", path());
+    }
+    if (key == "general.architecture" && type == kString) {
+      header.architecture = name();
+    } else if (type == kU16 || type == kU32 || type == kI32) {
+      header.counts[key] = type == kU16 ? cursor_.number<std::uint16_t>(big_endian_) : u32();
+    } else if (type == kArray) {
+      const std::uint32_t item_type = u32();
+      const std::uint64_t length = u64();
+      skip_values(item_type, length, 1);
+      header.counts[key + ".length"] = static_cast<std::int64_t>(length);
+    } else {
+      skip_values(type, 1, 0);
     }
   }
 
@@ -122,8 +138,6 @@ class HeaderParser {
   Cursor cursor_;
   bool big_endian_ = false;
   std::int64_t alignment_ = 32;
-  std::int64_t part_ = 0;
-  std::int64_t parts_ = 0;
 };
 
 SourcePtr with_factors_swapped(SourcePtr blocks, const Type& type) {
@@ -135,6 +149,19 @@ SourcePtr with_factors_swapped(SourcePtr blocks, const Type& type) {
     }
   };
   return decoded_source(std::move(blocks), {type.block_bytes, type.block_bytes, swap});
+}
+
+Quantisation quantisation_of(const Type& type, const Tensor& decoded) {
+  // An f16 factor is a multiple of 2^-24, so blocks of very small values are coarse.
+  const double floor = type.largest_code * 0x1p-25;
+  return {.name = std::string(type.name),
+          .bits_per_weight = 8.0 * type.block_bytes / type.block_values,
+          .row = decoded.shape.back(),
+          .block = type.block_values,
+          .peak_share = type.peak_share,
+          .floor = [floor] { return floor; },
+          .values = decoded.source,
+          .noise = share_of_peaks(decoded.source, type.block_values, type.peak_share)};
 }
 
 StoredTensor dequantised_tensor(Record record, const Type& type, SourcePtr blocks,
@@ -149,8 +176,7 @@ StoredTensor dequantised_tensor(Record record, const Type& type, SourcePtr block
   StoredTensor stored;
   stored.name = std::move(record.name);
   stored.tensor = dense_tensor(decoded_source(std::move(blocks), code), DType::f32, record.shape);
-  stored.quantised_bits = type.bits;
-  stored.stored_type = type.name;
+  stored.quantisation = std::make_shared<const Quantisation>(quantisation_of(type, stored.tensor));
   return stored;
 }
 
@@ -189,6 +215,9 @@ void add_tensors(const InputFile& file, Header header, Contents& contents) {
     contents.tensors.back().path = path;
   }
   check_tensor_count(file.path, contents.tensors.size());
+  if (header.part() > 0) return;
+  contents.architecture = std::move(header.architecture);
+  contents.counts = std::move(header.counts);
 }
 
 std::string part_suffix(std::int64_t part, std::int64_t parts) {
@@ -197,21 +226,21 @@ std::string part_suffix(std::int64_t part, std::int64_t parts) {
 
 /// Any one part stands for the whole model.
 void add_all_parts(const InputFile& file, const Header& own, Contents& contents) {
-  const std::string suffix = part_suffix(own.part, own.parts);
-  if (!file.path.ends_with(suffix) || own.part >= own.parts) {
+  const std::string suffix = part_suffix(own.part(), own.parts());
+  if (!file.path.ends_with(suffix) || own.part() >= own.parts()) {
     fail("{}: is part {} of {}, but its name does not end in {}, so the others cannot be found",
-         file.path, own.part + 1, own.parts, suffix);
+         file.path, own.part() + 1, own.parts(), suffix);
   }
   const std::size_t start = file.path.rfind('/') + 1;
   const std::string stem = file.path.substr(start, file.path.size() - suffix.size() - start);
-  for (std::int64_t part = 0; part < own.parts; ++part) {
-    const InputFile other = open_companion(file, stem + part_suffix(part, own.parts));
+  for (std::int64_t part = 0; part < own.parts(); ++part) {
+    const InputFile other = open_companion(file, stem + part_suffix(part, own.parts()));
     Header header = HeaderParser(other).parse();
-    if (header.part != part || header.parts != own.parts) {
-      fail("{}: it needs {} to be part {} of {}", file.path, other.path, part + 1, own.parts);
+    if (header.part() != part || header.parts() != own.parts()) {
+      fail("{}: it needs {} to be part {} of {}", file.path, other.path, part + 1, own.parts());
     }
     add_tensors(other, std::move(header), contents);
-    if (part != own.part) contents.parts.push_back(other.path);
+    if (part != own.part()) contents.parts.push_back(other.path);
   }
 }
 
@@ -230,7 +259,7 @@ Contents read_gguf(const InputFile& file, const FormatOptions& /*options*/) {
   gguf::Header header = gguf::HeaderParser(file).parse();
   Contents contents;
   contents.is_set = true;
-  if (header.parts > 1) {
+  if (header.parts() > 1) {
     gguf::add_all_parts(file, header, contents);
   } else {
     gguf::add_tensors(file, std::move(header), contents);

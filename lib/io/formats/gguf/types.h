@@ -18,7 +18,10 @@ struct Type {
   std::string_view plain = {};
   /// Writes f32. Null for a plain type and for one that cannot be decoded.
   void (*dequantise)(const std::uint8_t* stored, std::int64_t blocks, std::byte* out) = nullptr;
-  int bits = 0;
+  /// The RMS error of a correct block, over its largest magnitude.
+  double peak_share = 0;
+  /// The most that a block's factor is multiplied by.
+  double largest_code = 0;
 
   /// The byte offset and count of a block's f16 scale factors, which are swapped in big-endian
   /// files.

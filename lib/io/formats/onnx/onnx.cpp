@@ -6,6 +6,7 @@
 #include "lib/io/formats/declared.h"
 #include "lib/io/formats/element_type.h"
 #include "lib/io/formats/onnx/tensor_proto.h"
+#include "lib/io/quantised/onnx_weights.h"
 
 namespace tensoreval::onnx {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 enum ModelField : std::uint8_t { kIrVersion = 1, kProducerName = 2, kGraph = 7, kFunction = 25 };
 enum FunctionField : std::uint8_t { kFunctionName = 1, kFunctionNode = 7 };
 enum GraphField : std::uint8_t { kNode = 1, kInitializer = 5, kSparseInitializer = 15 };
-enum NodeField : std::uint8_t { kOutput = 2, kOpType = 4, kAttribute = 5, kDomain = 7 };
+enum NodeField : std::uint8_t { kInput = 1, kOutput = 2, kOpType = 4, kAttribute = 5, kDomain = 7 };
 enum AttributeField : std::uint8_t {
   kAttributeName = 1,
   kFloat = 2,
@@ -88,7 +89,9 @@ class ModelReader {
 
   void read_node(Range node, const std::string& prefix, int depth) {
     const std::string output = prefix + text_field(file_, node, kOutput);
-    const bool is_constant = text_field(file_, node, kOpType) == "Constant";
+    const std::string operation = text_field(file_, node, kOpType);
+    if (prefix.empty() && concerns_quantisation(operation)) keep_node(node, operation, output);
+    const bool is_constant = operation == "Constant";
     const bool is_classical = text_field(file_, node, kDomain) == "ai.onnx.ml";
     for (Fields fields(file_.cursor, node); fields.next();) {
       if (fields.number() != kAttribute) continue;
@@ -102,6 +105,27 @@ class ModelReader {
         read_parameter(attribute, fmt::format("{}/{}", output, name), is_classical);
       }
     }
+  }
+
+  void keep_node(Range node, const std::string& operation, const std::string& output) {
+    GraphNode kept = {operation, {}, output};
+    for (Fields fields(file_.cursor, node); fields.next();) {
+      if (fields.number() == kInput) count_name(kept.inputs.emplace_back(fields.text()));
+      if (fields.number() != kAttribute) continue;
+      const std::optional<Fields> value = find_field(file_, fields.bytes(), kInt);
+      if (!value) continue;
+      const std::string name = text_field(file_, fields.bytes(), kAttributeName);
+      count_name(name);
+      kept.attributes[name] = static_cast<std::int64_t>(value->varint());
+    }
+    count_name(output);
+    contents_.nodes.push_back(std::move(kept));
+    check_tensor_count(file_.input.path, contents_.nodes.size());
+  }
+
+  void count_name(const std::string& name) {
+    name_bytes_ += name.size() + sizeof(std::string);
+    check_header_size(file_.input.path, name_bytes_);
   }
 
   void read_constant(Range attribute, std::string_view kind, const std::string& name) {

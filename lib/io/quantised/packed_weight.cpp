@@ -1,0 +1,132 @@
+#include "lib/io/quantised/packed_weight.h"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "kernels/cpu/decode.h"
+#include "lib/io/quantised/fields.h"
+#include "lib/tensor/scratch_buffer.h"
+#include "lib/tensor/tensor_reader.h"
+
+namespace tensoreval {
+namespace {
+
+/// A box of the scales, zero points or biases; zeros if the weight has none.
+class BlockValues {
+ public:
+  BlockValues(const std::optional<TensorReader>& reader, const Box& box)
+      : stored_(box.count() * sizeof(double)), reals_(box.count() * sizeof(double)) {
+    if (!reader) return;
+    values_ = cpu::as_doubles(reader->read(box, stored_.data()), box.count(),
+                              reinterpret_cast<double*>(reals_.data()));
+  }
+  float operator[](std::int64_t index) const {
+    return values_ == nullptr ? 0 : static_cast<float>(values_[index]);
+  }
+
+ private:
+  ScratchBuffer stored_;
+  ScratchBuffer reals_;
+  const double* values_ = nullptr;
+};
+
+class WeightDecoder {
+ public:
+  explicit WeightDecoder(std::shared_ptr<const PackedWeight> weight)
+      : weight_(std::move(weight)), codes_(weight_->codes), scales_(weight_->scales) {
+    if (weight_->zero_points) zero_points_.emplace(*weight_->zero_points);
+    if (weight_->biases) biases_.emplace(*weight_->biases);
+  }
+
+  void operator()(std::int64_t first, std::int64_t count, float* out) const {
+    constexpr std::int64_t kBatch = 1 << 16;
+    const std::int64_t width = weight_->codes.shape[1];
+    while (count > 0) {
+      const std::int64_t column = first % width;
+      const std::int64_t most = std::min(count, kBatch);
+      const std::int64_t columns = std::min(most, width - column);
+      const Box box = {{first / width, column}, {columns == width ? most / width : 1, columns}};
+      look_up(box, out);
+      scale(box, out);
+      first += box.count();
+      count -= box.count();
+      out += box.count();
+    }
+  }
+
+ private:
+  void look_up(const Box& box, float* out) const {
+    const std::int64_t count = box.count();
+    const ScratchBuffer stored(count * size_of(weight_->codes.dtype));
+    const Values codes = codes_.read(box, stored.data());
+    if (!weight_->code_book.empty()) {
+      const float* const book = weight_->code_book.data();
+      for (std::int64_t i = 0; i < count; ++i) out[i] = book[stored_as<std::uint8_t>(codes, i)];
+    } else if (!fits_f32(codes.dtype)) {
+      for (std::int64_t i = 0; i < count; ++i) out[i] = static_cast<float>(stored_real(codes, i));
+    } else if (const float* const floats = cpu::as_floats(codes, count, out); floats != out) {
+      std::copy_n(floats, count, out);
+    }
+  }
+
+  [[nodiscard]] std::int64_t block_of_row(std::int64_t row) const {
+    const std::int64_t height = weight_->block_rows;
+    const std::int64_t rows = weight_->matrix_rows;
+    if (rows == 0) return row / height;
+    return row / rows * ((rows + height - 1) / height) + row % rows / height;
+  }
+
+  [[nodiscard]] Box blocks_of(const Box& box) const {
+    const std::int64_t top = block_of_row(box.origin[0]);
+    const std::int64_t height = block_of_row(box.origin[0] + box.extent[0] - 1) + 1 - top;
+    if (!weight_->block_of_column.empty()) return {{top, 0}, {height, weight_->scales.shape[1]}};
+    const std::int64_t left = box.origin[1] / weight_->block_columns;
+    const std::int64_t right = (box.origin[1] + box.extent[1] - 1) / weight_->block_columns;
+    return {{top, left}, {height, right + 1 - left}};
+  }
+
+  void scale(const Box& box, float* out) const {
+    const Box blocks = blocks_of(box);
+    const BlockValues scales(scales_, blocks);
+    const BlockValues zero_points(zero_points_, blocks);
+    const BlockValues biases(biases_, blocks);
+    const auto scale_run = [&](std::int64_t block, float* values, std::int64_t count) {
+      const float zero = zero_points[block] + weight_->zero_point;
+      const float scale = scales[block];
+      // Adding -0 changes nothing, not even the sign of a zero.
+      const float bias = biases_ ? biases[block] : -0.0F;
+      for (std::int64_t i = 0; i < count; ++i) values[i] = (values[i] - zero) * scale + bias;
+    };
+    const std::int64_t width = box.extent[1];
+    for (std::int64_t row = 0; row < box.extent[0]; ++row, out += width) {
+      std::int64_t block =
+          (block_of_row(box.origin[0] + row) - blocks.origin[0]) * blocks.extent[1];
+      if (!weight_->block_of_column.empty()) {
+        for (std::int64_t i = 0; i < width; ++i)
+          scale_run(block + weight_->block_of_column[box.origin[1] + i], out + i, 1);
+        continue;
+      }
+      std::int64_t run = weight_->block_columns - box.origin[1] % weight_->block_columns;
+      for (std::int64_t done = 0; done < width; done += std::exchange(run, weight_->block_columns))
+        scale_run(block++, out + done, std::min(run, width - done));
+    }
+  }
+
+  std::shared_ptr<const PackedWeight> weight_;
+  TensorReader codes_;
+  std::optional<TensorReader> scales_;
+  std::optional<TensorReader> zero_points_;
+  std::optional<TensorReader> biases_;
+};
+
+}  // namespace
+
+Tensor decoded(const PackedWeight& weight) {
+  const auto open = [shared = std::make_shared<const PackedWeight>(weight)]() -> FillFloats {
+    return WeightDecoder(shared);
+  };
+  return dense_tensor(float_source(weight.codes.count(), open), DType::f32, weight.codes.shape);
+}
+
+}  // namespace tensoreval

@@ -1,0 +1,70 @@
+// The error of a quantised tensor, over the error that plain rounding to its format would give.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "lib/base/exact_sum.h"
+#include "lib/engine/engine.h"
+
+namespace tensoreval {
+
+/// The expected square of an element's error is the sum of the squares of these parts.
+struct StepModel {
+  /// Along the last axis.
+  std::int64_t block = 1;
+  /// If not empty, the columns in the order that makes the blocks contiguous.
+  std::vector<std::int32_t> column_order = {};
+  /// Shares of the largest magnitude in GOLDEN's block, and of the element's own.
+  double peak_share = 0;
+  double rms_share = 0;
+  double floor = 0;
+  /// Another part, for each element.
+  std::optional<Tensor> noise = {};
+  /// Whether each element is held to its step, as no method has moved any on purpose.
+  bool is_plain_rounding = false;
+  /// A power of two that brings GOLDEN's values near 1.
+  double unit = 1;
+};
+
+struct WorstStep {
+  /// The square of the ratio, and the index of the first element.
+  double square = 0;
+  Shape index;
+
+  void merge(const WorstStep& other) {
+    if (other.square > square || (other.square == square && other.index < index)) *this = other;
+  }
+
+  template <class Archive>
+  void fields(Archive& archive) {
+    archive(square, index);
+  }
+};
+
+struct StepTotals {
+  /// The squares of the error, and those that were expected.
+  ExactSum error;
+  ExactSum expected;
+  WorstStep row;
+  /// Of the runs of up to 32 elements within a block.
+  WorstStep block;
+
+  void merge(const StepTotals& other);
+
+  template <class Archive>
+  void fields(Archive& archive) {
+    archive(error, expected, row, block);
+  }
+};
+
+/// Adds a chunk that lies on the host, and whose rows start with a block. The model has no noise.
+void add_steps(const Values& golden, const Values& test, const Box& box, const StepModel& model,
+               StepTotals& totals);
+
+/// A pass of its own, over tensors of one shape.
+StepTotals measure_steps(Engine& engine, const Tensor& golden, const Tensor& test,
+                         const StepModel& model, Portion portion);
+
+}  // namespace tensoreval
