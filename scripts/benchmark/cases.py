@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from .model import Answer, Case, Peer, Variant
+from .quantised import diff_quantised
 from .workspace import Argument, Workspace
 
 # A GiB of f32 is 1,024 blocks, and a block is one image of 64 or 256 channels.
@@ -279,6 +280,7 @@ CASES: dict[str, Callable[[Workspace], Case]] = {
     "explained": diff_layout_bug,
     "f16": partial(diff_narrow, dtype="f16", factor=1.0002),
     "bf16": partial(diff_narrow, dtype="bf16", factor=1.002),
+    **{kind.lower(): partial(diff_quantised, kind=kind) for kind in ("Q4_0", "Q8_0", "FP8")},
     "nhwc3": partial(diff_layouts, channels=3, side=256),
     "nhwc64": partial(diff_layouts, channels=64, side=64),
     "nhwc256": partial(diff_layouts, channels=256, side=32),

@@ -1,5 +1,5 @@
 set(target_sources targets.cpp format_targets.cpp syntax_targets.cpp job_targets.cpp
-                   list_targets.cpp seeds.cpp)
+                   list_targets.cpp checkpoint_target.cpp seeds.cpp)
 
 add_executable(test_fuzz replay_test.cpp ${target_sources})
 target_link_libraries(test_fuzz PRIVATE tensoreval_test_support tensoreval_cuda_sim)

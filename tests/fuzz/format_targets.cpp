@@ -5,6 +5,7 @@
 #include "lib/io/detect.h"
 #include "lib/io/formats/hdf5/lzf.h"
 #include "lib/io/formats/video/pixel_format.h"
+#include "lib/io/quantised/dequantise.h"
 #include "lib/io/text/columns.h"
 #include "lib/tensor/tensor_reader.h"
 #include "tests/fuzz/seeds.h"
@@ -29,6 +30,8 @@ void read_both_ends(const Tensor& tensor) {
 void read_fuzzed_file(const FormatOptions& options, std::string_view bytes) {
   try {
     Contents contents = read_file({std::string(kFuzzedPath), source_of(bytes)}, options);
+    InputFiles files;
+    if (!contents.nodes.empty()) dequantise(files, contents);
     std::size_t left = 32;
     for (StoredTensor& stored : contents.tensors) {
       if (left-- == 0) break;

@@ -117,7 +117,8 @@ std::vector<std::string> gguf_seeds() {
   std::vector<std::string> seeds = set_seeds(".gguf");
   const std::string nested = little_endian(9, 4) + little_endian(9, 4) + little_endian(1, 8) +
                              little_endian(2, 4) + little_endian(1, 8) + "ab";
-  for (const std::uint32_t type : {2, 3, 6, 7, 8, 10, 11, 12, 13, 14, 17, 24}) {
+  for (const std::uint32_t type : {2,  3,  6,  7,  8,  10, 11, 12, 13, 14, 16, 17, 18,
+                                   19, 20, 21, 22, 23, 24, 29, 34, 35, 39, 40, 41, 42}) {
     seeds.push_back(gguf_file({{"q", {1, 256}, type, noise_bytes(280)}}, {false, 8, nested}));
   }
   seeds.push_back(gguf_file({{"q", {256}, 12, noise_bytes(144)}}, {.big_endian = true}));
@@ -139,6 +140,22 @@ std::vector<std::string> onnx_seeds() {
                         node("Constant", "l", "value_ints", number(8, 5)) +
                         node("If", "y", "then_branch", bytes(6, bytes(5, nibbles))) +
                         bytes(15, bytes(1, nibbles))));
+  const auto with_node = [](std::string_view operation, const std::string& first_input, int type,
+                            const Shape& codes,
+                            std::initializer_list<std::pair<const char*, int>> attributes) {
+    std::string fields =
+        first_input + bytes(1, "w") + bytes(1, "s") + bytes(1, "z") + bytes(4, operation);
+    for (const auto& [name, value] : attributes)
+      fields += bytes(5, bytes(1, name) + number(3, value));
+    return model(bytes(1, fields) + bytes(5, tensor("w", type, codes, bytes(9, noise_bytes(32)))) +
+                 bytes(5, tensor("s", 1, {2, 2}, bytes(9, noise_bytes(16)))) +
+                 bytes(5, tensor("z", 2, {2}, bytes(9, "ab"))));
+  };
+  seeds.push_back(with_node("MatMulNBits", bytes(1, "x"), 2, {2, 2, 8},
+                            {{"N", 2}, {"K", 30}, {"bits", 4}, {"block_size", 16}}));
+  seeds.push_back(
+      with_node("DequantizeLinear", "", 22, {32, 2}, {{"axis", 0}, {"block_size", 16}}));
+  seeds.push_back(with_node("QLinearConv", repeated(bytes(1, "x"), 3), 3, {4, 2, 2, 2}, {}));
   return seeds;
 }
 

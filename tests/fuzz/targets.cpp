@@ -12,6 +12,7 @@ std::vector<FuzzTarget> fuzz_targets() {
   for (FuzzTarget& target : syntax_fuzz_targets()) targets.push_back(std::move(target));
   for (FuzzTarget& target : job_fuzz_targets()) targets.push_back(std::move(target));
   for (FuzzTarget& target : list_fuzz_targets()) targets.push_back(std::move(target));
+  targets.push_back(checkpoint_fuzz_target());
   return targets;
 }
 

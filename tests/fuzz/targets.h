@@ -20,6 +20,7 @@ std::vector<FuzzTarget> format_fuzz_targets();
 std::vector<FuzzTarget> syntax_fuzz_targets();
 std::vector<FuzzTarget> list_fuzz_targets();
 std::vector<FuzzTarget> job_fuzz_targets();
+FuzzTarget checkpoint_fuzz_target();
 
 std::vector<FuzzTarget> fuzz_targets();
 

@@ -99,7 +99,6 @@ def swapped_nibbles(words):
         ("fp8-short-blocks", "weight_scale_inv", np.reciprocal, "inverted_scale"),
         ("nvfp4-modelopt", "weight_scale_2", np.reciprocal, "inverted_scale"),
         ("nvfp4-compressed", "weight_global_scale", np.reciprocal, "inverted_scale"),
-        ("nvfp4-modelopt", "weight_scale_2", np.ones_like, "missing_scale"),
         ("gptq", "qzeros", lambda words: words + 0x11111111, "zero_point"),
         ("packed-int4", "weight_packed", swapped_nibbles, "nibble_order"),
         ("bnb-4", "weight", swapped_nibbles, "nibble_order"),
@@ -112,6 +111,12 @@ def test_a_common_mistake_is_named(weights, writer, part, change, cause):
     result = judged(tensors | {name: change(tensors[name])}, config)
     assert failing(result) == [DOWN]
     assert result.tensors[DOWN].findings[0].cause == cause
+
+
+def test_codes_that_were_never_divided_by_their_scale_are_named(weights):
+    tensors, config = quantised(weights, WRITERS["fp8-channel"])
+    result = judged(tensors | {UP: weights[UP].astype(ml.float8_e4m3fn)}, config)
+    assert result.tensors[UP].findings[0].cause == "missing_scale"
 
 
 def test_awq_packed_in_the_plain_order_is_named(weights):
@@ -234,9 +239,9 @@ def test_shards_give_the_result_of_one_run(weights):
     weights[DOWN][5] = 0
     save_model("test", *quantised(weights, WRITERS["gptq-v2-shuffled"]))
     for shard in range(3):
-        done = program("diff", "source", "test", "--shard", f"{shard}/3", "--partial", "parts")
+        done = program("diff", "source", "test", "--shard", f"{shard}/3", "--partial", "{}.part")
         assert done.returncode == 0, done.stderr
-    assert program_json("merge", "parts") == program_json("diff", "source", "test")
+    assert program_json("merge", "0.part", "1.part", "2.part") == program_json("diff", "source", "test")
 
 
 def test_the_tools_dequantise_on_request(weights):

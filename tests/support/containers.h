@@ -86,6 +86,8 @@ struct GgufForm {
   /// Which part this is, from 0, if there are several.
   std::int64_t part = 0;
   std::int64_t parts = 0;
+  std::string architecture = {};
+  std::vector<std::pair<std::string, std::int64_t>> counts = {};
 };
 std::string gguf_file(const std::vector<GgufTensor>& tensors, const GgufForm& form = {});
 

@@ -97,8 +97,13 @@ std::string gguf_file(const std::vector<GgufTensor>& tensors, const GgufForm& fo
     bytes.resize((bytes.size() + form.alignment - 1) / form.alignment * form.alignment);
     return bytes;
   };
-  std::string header = "GGUF" + number(3, 4) + number(tensors.size(), 8) +
-                       number((form.extra_metadata.empty() ? 2 : 3) + (form.parts > 0 ? 2 : 0), 8);
+  std::string header =
+      "GGUF" + number(3, 4) + number(tensors.size(), 8) +
+      number((form.extra_metadata.empty() ? 3 : 4) + (form.parts > 0 ? 2 : 0) + form.counts.size(),
+             8);
+  header += text("general.architecture") + number(8, 4) + text(form.architecture);
+  for (const auto& [key, count] : form.counts)
+    header += text(key) + number(11, 4) + number(count, 8);
   if (form.parts > 0) {
     header += text("split.no") + number(2, 4) + number(form.part, 2);
     header += text("split.count") + number(2, 4) + number(form.parts, 2);

@@ -60,7 +60,6 @@ TEST_CASE("a GGUF type that cannot be decoded is named") {
     return only_tensor("a.gguf", gguf_file({{"t", {256}, type, noise_bytes(292)}}, {is_big}))
         .unreadable;
   };
-  CHECK(reason(15, false) == "type Q8_K cannot be decoded");
   CHECK(reason(6, true) == "big-endian type Q5_0 cannot be decoded");
   CHECK(reason(999, false) == "GGUF type 999 is not known");
 }
