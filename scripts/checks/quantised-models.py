@@ -20,12 +20,13 @@ from typing import Any
 
 import numpy as np
 import torch
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download
 from quantisers import by_weight, compressor, llama_cpp, onnx_runtime
 from quantisers.model import Quantised
 
 PROGRAM = os.environ.get("TENSOREVAL", "build/bin/tensoreval")
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")
 RATIOS = ("step_ratio", "worst_row_step_ratio", "worst_block_step_ratio")
 FAILURES = {"row": 1, "scale": 1, "exchange": 2}
 
@@ -69,7 +70,7 @@ def main() -> int:
         sys.exit(__doc__)
     folder, globs = Path(sys.argv[1]), sys.argv[2:] or ["*"]
     folder.mkdir(exist_ok=True)
-    source = Path(snapshot_download(MODEL, allow_patterns=["*.json", "*.safetensors", "*.txt"]))
+    (source,) = {Path(hf_hub_download(MODEL, name)).parent for name in FILES}
     print(f"{'The largest step_ratio of any':32} tensor    row  block")
     held = [
         holds(name, make(source, folder / name))

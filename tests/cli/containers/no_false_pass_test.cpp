@@ -103,13 +103,13 @@ TEST_CASE("a changed quant and a NaN factor of a quantised tensor are caught") {
 TEST_CASE("a tensor that cannot be decoded is named and never passes, even against itself") {
   const Scratch scratch;
   scratch.write("a.gguf",
-                gguf_file({{"good", {1}, 0, "1234"}, {"odd", {256}, 17, noise_bytes(74)}}));
+                gguf_file({{"good", {1}, 0, "1234"}, {"odd", {256}, 77, noise_bytes(74)}}));
   for (const char* options : {"", "--allow-missing"}) {
     const Outcome outcome = scratch.run(fmt::format("diff a.gguf a.gguf {}", options));
     CAPTURE(outcome);
     CHECK(outcome.exit_code != 0);
     CHECK(contains(outcome.out + outcome.err, "odd"));
-    CHECK(contains(outcome.out + outcome.err, "IQ2_XS"));
+    CHECK(contains(outcome.out + outcome.err, "GGUF type 77"));
   }
   CHECK(scratch.run("diff a.gguf a.gguf --skip odd").exit_code == 0);
 }

@@ -25,7 +25,7 @@ TEST_CASE("the integer fields of ONNX hold every narrow type, packed or not") {
                                    {13, 11, {INT64_MIN}, DType::u64, {0x1p63}},
                                    {16, 5, {0x3fc0}, DType::bf16, {1.5}},
                                    {17, 5, {0x38}, DType::f8e4m3, {1}},
-                                   {20, 5, {0xc0}, DType::f32, {-1}},
+                                   {20, 5, {0xc0}, DType::f8e5m2fnuz, {-1}},
                                    {22, 5, {0x7e, 0x08}, DType::i8, {-2, 7, -8}},
                                    {27, 5, {0x08, 0x3f, 0x01}, DType::f32, {1, -7.5, 0.125}},
                                    {25, 5, {0x1b, 0x02}, DType::u8, {3, 2, 1, 0, 2}}};

@@ -61,6 +61,8 @@ class HeaderParser {
   static constexpr std::uint32_t kI32 = 5;
   static constexpr std::uint32_t kString = 8;
   static constexpr std::uint32_t kArray = 9;
+  static constexpr std::uint32_t kU64 = 10;
+  static constexpr std::uint32_t kI64 = 11;
 
   [[nodiscard]] const std::string& path() const { return cursor_.path(); }
   std::uint32_t u32() { return cursor_.number<std::uint32_t>(big_endian_); }
@@ -96,6 +98,8 @@ class HeaderParser {
       header.architecture = name();
     } else if (type == kU16 || type == kU32 || type == kI32) {
       header.counts[key] = type == kU16 ? cursor_.number<std::uint16_t>(big_endian_) : u32();
+    } else if (type == kU64 || type == kI64) {
+      header.counts[key] = static_cast<std::int64_t>(std::min<std::uint64_t>(u64(), UINT32_MAX));
     } else if (type == kArray) {
       const std::uint32_t item_type = u32();
       const std::uint64_t length = u64();
@@ -166,10 +170,9 @@ Quantisation quantisation_of(const Type& type, const Tensor& decoded) {
 
 StoredTensor dequantised_tensor(Record record, const Type& type, SourcePtr blocks,
                                 bool big_endian) {
-  if (type.dequantise == nullptr || (big_endian && !type.factors)) {
-    const char* const order = type.dequantise == nullptr ? "" : "big-endian ";
+  if (big_endian && !type.factors) {
     return unreadable_tensor(std::move(record.name), std::move(record.shape),
-                             fmt::format("{}type {} cannot be decoded", order, type.name));
+                             fmt::format("big-endian type {} cannot be decoded", type.name));
   }
   if (big_endian) blocks = with_factors_swapped(std::move(blocks), type);
   const BlockCode code{type.block_bytes, type.block_values * size_of(DType::f32), type.dequantise};

@@ -16,7 +16,7 @@ struct Type {
   int block_bytes;
   /// The ElementType of a type that is not quantised.
   std::string_view plain = {};
-  /// Writes f32. Null for a plain type and for one that cannot be decoded.
+  /// Writes f32. Null for a plain type.
   void (*dequantise)(const std::uint8_t* stored, std::int64_t blocks, std::byte* out) = nullptr;
   /// The RMS error of a correct block, over its largest magnitude.
   double peak_share = 0;
