@@ -60,9 +60,9 @@ struct DiffState {
 };
 
 inline DiffParams knowing(DiffParams params, const DiffState& reached) {
-  params.known_rel = reached.max_rel;
-  params.known_ulp = reached.max_ulp;
-  params.known_atol_needed = reached.atol_needed;
+  params.known_rel = fmax(params.known_rel, reached.max_rel);
+  params.known_ulp = fmax(params.known_ulp, reached.max_ulp);
+  params.known_atol_needed = fmax(params.known_atol_needed, reached.atol_needed);
   return params;
 }
 

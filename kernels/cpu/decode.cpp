@@ -71,32 +71,76 @@ struct FromSmallFloat {
   }
 };
 
-void f16_to_floats(const Values& values, std::int64_t count, float* out) {
-  std::int64_t done = 0;
-  // Without a hardware instruction for it, Highway's f16 conversion loses infinities and NaN.
+// Without a hardware instruction for it, Highway's f16 conversion loses infinities and NaN.
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
-  const hn::ScalableTag<float> df;
-  const hn::Rebind<hwy::float16_t, decltype(df)> dh;
-  const auto step = static_cast<std::int64_t>(hn::Lanes(df));
-  const auto* const in = static_cast<const hwy::float16_t*>(values.data);
-#pragma GCC unroll 4
-  for (; done + step <= count; done += step) {
-    hn::StoreU(hn::PromoteTo(df, hn::LoadU(dh, in + done)), df, out + done);
+/// The bits of the f16 that an fp8 code stands for; for E4M3, that over 256.
+template <DType kType, class Tag>
+HWY_INLINE hn::Vec<Tag> f16_bits(Tag words, const std::int8_t* codes) {
+  const auto bits = hn::PromoteTo(words, hn::LoadU(hn::Rebind<std::int8_t, Tag>(), codes));
+  if constexpr (kType == DType::f8e5m2) return hn::ShiftLeft<8>(bits);
+  // The shift leaves a copy of the sign in the top bit of the exponent. That bit must be set for
+  // NaN alone, the one code that carries into it when 1 is added.
+  const auto top = hn::Set(words, 0x4000);
+  const auto moved = hn::AndNot(top, hn::ShiftLeft<7>(bits));
+  return hn::OrAnd(moved, hn::Add(moved, hn::Set(words, 0x80)), top);
+}
+
+/// Returns how many elements it has decoded.
+template <DType kType>
+HWY_INLINE std::int64_t decode_as_f16(const Values& values, std::int64_t count, float* out) {
+  const hn::ScalableTag<float> floats;
+  const hn::Rebind<hwy::float16_t, decltype(floats)> halves;
+  const hn::ScalableTag<std::int16_t> words;
+  const auto step = static_cast<std::int64_t>(hn::Lanes(floats));
+  const void* const data = values.data;
+  std::int64_t done = 0;
+#pragma GCC unroll 2
+  for (; done + 2 * step <= count; done += 2 * step) {
+    const auto store = [&](std::int64_t at, auto bits) HWY_ATTR {
+      auto decoded = hn::PromoteTo(floats, hn::BitCast(halves, bits));
+      if constexpr (kType == DType::f8e4m3) decoded = hn::Mul(decoded, hn::Set(floats, 256));
+      hn::StoreU(decoded, floats, out + at);
+    };
+    if constexpr (kType == DType::f16) {
+      for (const std::int64_t at : {done, done + step})
+        store(at, hn::LoadU(halves, static_cast<const hwy::float16_t*>(data) + at));
+    } else {
+      const hn::Half<decltype(words)> half;
+      const auto bits = f16_bits<kType>(words, static_cast<const std::int8_t*>(data) + done);
+      store(done, hn::LowerHalf(half, bits));
+      store(done + step, hn::UpperHalf(half, bits));
+    }
   }
+  return done;
+}
+#else
+template <DType kType>
+HWY_INLINE std::int64_t decode_as_f16(const Values& /*values*/, std::int64_t /*count*/,
+                                      float* /*out*/) {
+  return 0;
+}
 #endif
-  widen_to_floats<std::uint16_t>(values.from(done), count - done, out + done,
-                                 FromSmallFloat<5, 10, true>());
+
+template <DType kType, class Stored, class Widen>
+HWY_INLINE void decode_small_floats(const Values& values, std::int64_t count, float* out,
+                                    Widen widen) {
+  const std::int64_t done = decode_as_f16<kType>(values, count, out);
+  widen_to_floats<Stored>(values.from(done), count - done, out + done, widen);
 }
 
 void decode_floats(const Values& values, std::int64_t count, float* out) {
   using std::uint8_t;
   switch (values.dtype) {
-    case DType::f16: return f16_to_floats(values, count, out);
+    case DType::f16:
+      return decode_small_floats<DType::f16, std::uint16_t>(values, count, out,
+                                                            FromSmallFloat<5, 10, true>());
     case DType::bf16: return widen_to_floats<std::uint16_t>(values, count, out, FromBf16());
     case DType::f8e4m3:
-      return widen_to_floats<uint8_t>(values, count, out, FromSmallFloat<4, 3, false>());
+      return decode_small_floats<DType::f8e4m3, uint8_t>(values, count, out,
+                                                         FromSmallFloat<4, 3, false>());
     case DType::f8e5m2:
-      return widen_to_floats<uint8_t>(values, count, out, FromSmallFloat<5, 2, true>());
+      return decode_small_floats<DType::f8e5m2, uint8_t>(values, count, out,
+                                                         FromSmallFloat<5, 2, true>());
     case DType::i8: return widen_to_floats<std::int8_t>(values, count, out, FromInteger());
     case DType::u8: return widen_to_floats<uint8_t>(values, count, out, FromInteger());
     case DType::i16: return widen_to_floats<std::int16_t>(values, count, out, FromInteger());

@@ -2,9 +2,11 @@
 // fall back to the scalar reference code in diff_state.h.
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <optional>
 #include <type_traits>
 
+#include "kernels/cpu/byte_diff.h"
 #include "kernels/cpu/decode.h"
 #include "kernels/cpu/dispatch.h"
 #include "kernels/cpu/kernels.h"
@@ -15,80 +17,14 @@
 #include <hwy/highway.h>
 
 #include "kernels/cpu/diff_screen-inl.h"
-#include "kernels/cpu/row_error-inl.h"
+#include "kernels/cpu/diff_sums-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tensoreval::cpu::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 
 /// Sized so that both decoded blocks and their source data fit in the L1 cache.
 template <class T>
 constexpr std::int64_t kBlock = 8192 / sizeof(T);
-/// A multiple of the lanes in two f64 vectors, or one f32 vector, on every target.
-constexpr std::int64_t kWidestVector = 16;
-
-using DoubleTag = hn::ScalableTag<double>;
-using Doubles = hn::Vec<DoubleTag>;
-
-HWY_INLINE Doubles load_doubles(const double* values) {
-  return hn::LoadU(DoubleTag(), values);
-}
-
-HWY_INLINE Doubles load_doubles(const float* values) {
-  return hn::PromoteTo(DoubleTag(), hn::LoadU(hn::Rebind<float, DoubleTag>(), values));
-}
-
-HWY_INLINE double sum_of(Doubles lanes) {
-  return hn::GetLane(hn::SumOfLanes(DoubleTag(), lanes));
-}
-
-HWY_INLINE double max_of(Doubles lanes) {
-  return hn::GetLane(hn::MaxOfLanes(DoubleTag(), lanes));
-}
-
-struct LaneSums {
-  Doubles abs, dd, gg, tt, gt;
-};
-
-template <class T>
-HWY_INLINE Doubles add_vector(LaneSums& sums, const T* golden, const T* test) {
-  const Doubles g = load_doubles(golden);
-  const Doubles t = load_doubles(test);
-  const Doubles d = hn::Abs(hn::Sub(t, g));
-  sums.abs = hn::Add(sums.abs, d);
-  sums.dd = hn::MulAdd(d, d, sums.dd);
-  sums.gg = hn::MulAdd(g, g, sums.gg);
-  sums.tt = hn::MulAdd(t, t, sums.tt);
-  sums.gt = hn::MulAdd(g, t, sums.gt);
-  return d;
-}
-
-/// Adds the block's sums and returns its largest |test - golden|. If the sums are not finite, adds
-/// nothing and returns empty.
-template <class T>
-HWY_INLINE std::optional<double> add_sums(DiffState& state, const T* golden, const T* test,
-                                          std::int64_t count) {
-  const Doubles zero = hn::Zero(DoubleTag());
-  const auto lanes = static_cast<std::int64_t>(hn::Lanes(DoubleTag()));
-  // Two independent accumulators hide the latency of the additions.
-  LaneSums even = {zero, zero, zero, zero, zero};
-  LaneSums odd = even;
-  Doubles max_abs = zero;
-  for (std::int64_t i = 0; i < count; i += 2 * lanes) {
-    const Doubles first = add_vector(even, golden + i, test + i);
-    max_abs =
-        hn::Max(max_abs, hn::Max(first, add_vector(odd, golden + i + lanes, test + i + lanes)));
-  }
-  const double gg = sum_of(hn::Add(even.gg, odd.gg));
-  const double tt = sum_of(hn::Add(even.tt, odd.tt));
-  if (!is_finite(gg + tt)) return std::nullopt;
-  state.sum_abs += sum_of(hn::Add(even.abs, odd.abs));
-  state.sum_dd += sum_of(hn::Add(even.dd, odd.dd));
-  state.sum_gg += gg;
-  state.sum_tt += tt;
-  state.sum_gt += sum_of(hn::Add(even.gt, odd.gt));
-  return max_of(max_abs);
-}
 
 /// Adds the mismatch count and the maxima. The values and their squares must be finite.
 template <class T>
@@ -140,10 +76,12 @@ HWY_INLINE void add_extremes(DiffState& state, const DiffParams& params, const T
   raise_to(state.max_abs_test, max_of(max_abs_test));
 }
 
+/// Returns false if the block has a value that is not finite; only `rows` has taken it then.
 template <class T>
 bool add_finite_block(DiffState& state, const DiffParams& params, const T* golden, const T* test,
-                      std::int64_t count, const DiffScreen* screen = nullptr) {
-  const std::optional<double> max_abs = add_sums(state, golden, test, count);
+                      std::int64_t count, RowWalker& rows, const DiffScreen* screen = nullptr) {
+  if (golden == test) return add_identical(state, golden, count, rows);
+  const std::optional<double> max_abs = add_sums(state, golden, test, count, rows);
   if (!max_abs) return false;
   if constexpr (std::is_same_v<T, float>) {
     if (screen != nullptr && screen->add(state, golden, test, count, *max_abs)) return true;
@@ -168,7 +106,8 @@ void add_uneven_block(DiffState& state, const DiffParams& params, const T* golde
   const std::int64_t padded = (count + kWidestVector - 1) / kWidestVector * kWidestVector;
   std::fill(g.begin() + count, g.begin() + padded, 0);
   std::fill(t.begin() + count, t.begin() + padded, 0);
-  if (add_finite_block(state, params, g.data(), t.data(), padded)) return;
+  RowWalker no_rows(nullptr);
+  if (add_finite_block(state, params, g.data(), t.data(), padded, no_rows)) return;
   for (std::int64_t i = 0; i < count; ++i) {
     add_finite_pair(state, params, g[i], t[i], fabs(static_cast<double>(t[i]) - g[i]));
   }
@@ -185,15 +124,23 @@ DiffState diff_blocks(const Values& golden, const Values& test, std::int64_t cou
   state.atol_needed = params.known_atol_needed;
   const DiffScreen screen(params, golden.dtype == test.dtype);
   const DiffScreen* const usable = screen.is_usable() ? &screen : nullptr;
-  RowWalker<T> walker(rows != nullptr ? *rows : RowErrorRequest());
+  RowWalker walker(rows);
+  RowWalker no_rows(nullptr);
+  const bool are_stored_alike = golden.dtype == test.dtype && golden.affine == test.affine;
   for (std::int64_t first = 0; first < count; first += kBlock<T>) {
     const std::int64_t length = std::min(kBlock<T>, count - first);
     const T* const g = decode(golden.from(first), length, golden_scratch.data());
-    const T* const t = decode(test.from(first), length, test_scratch.data());
+    const bool is_identical =
+        are_stored_alike && std::memcmp(golden.from(first).data, test.from(first).data,
+                                        length * size_of(golden.dtype)) == 0;
+    const T* const t = is_identical ? g : decode(test.from(first), length, test_scratch.data());
     std::int64_t done = length / kWidestVector * kWidestVector;
-    if (done > 0 && !add_finite_block(state, params, g, t, done, usable)) done = 0;
+    const std::int64_t walked = walker.cuts_evenly(done, kWidestVector) ? done : 0;
+    if (done > 0 &&
+        !add_finite_block(state, params, g, t, done, walked > 0 ? walker : no_rows, usable))
+      done = 0;
     if (done < length) add_uneven_block(state, params, g + done, t + done, length - done);
-    if (rows != nullptr) walker.add(g, t, length);
+    if (rows != nullptr) add_rows(g + walked, t + walked, length - walked, walker);
   }
   walker.end_row();
   return state;
@@ -215,6 +162,7 @@ namespace tensoreval::cpu {
 
 DiffState diff(const Values& golden, const Values& test, std::int64_t count,
                const DiffParams& params, const RowErrorRequest* rows) {
+  if (suits_byte_diff(golden, test, params)) return byte_diff(golden, test, count, params, rows);
   const bool is_wide = is_wide_integer_pair(golden, test);
   const bool is_plain = !params.is_rescaled() && (!is_wide || golden.affine.is_identity());
   if (is_plain || rows != nullptr) {

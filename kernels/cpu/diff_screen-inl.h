@@ -11,6 +11,7 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
+#include <array>
 #include <cfloat>
 #include <optional>
 
@@ -67,8 +68,17 @@ class DiffScreen {
     return bits_as<float>(hn::GetLane(hn::MaxOfLanes(BitsTag(), magnitudes)));
   }
 
-  /// Whether the block might raise max_rel, max_ulp or atol_needed. Also updates the maxima of the
-  /// values, comparing them as integers: the order is the same, and the FP units stay free.
+  /// The records that a scan tests for. Each costs time, and few blocks can set all three.
+  static constexpr int kRel = 1;
+  static constexpr int kUlp = 2;
+  static constexpr int kNeeded = 4;
+
+  struct Records {
+    Floats rel, ulp, needed, rtol;
+    Bits ulp_floor;
+  };
+
+  /// Whether the block might raise max_rel, max_ulp or atol_needed.
   bool may_set_record(DiffState& state, const float* golden, const float* test,
                       std::int64_t count) const {
     // The f32 difference of two values this close is exact, so no margin is needed. That keeps ties
@@ -77,19 +87,31 @@ class DiffScreen {
     const double steps = params_.ulp_steps == 0 ? 0 : state.max_ulp / params_.ulp_steps;
     const bool rel_is_exact = state.max_rel <= kExactRatio;
     const bool ulp_is_exact = rel_is_exact || (types_are_alike_ && steps <= kExactRatio);
-    const Floats rel_record = at_most(state.max_rel * (rel_is_exact ? 1 : 1 - kMargin));
-    const Floats ulp_record = at_most(steps * (ulp_is_exact ? 1 : 1 - kMargin));
-    const Floats needed_record = at_most(state.atol_needed * (1 - kMargin));
-    const Floats rtol = at_most(params_.rtol * (1 - kMargin));
-    const Bits ulp_floor = bits_of(at_most(params_.ulp_floor));
-    const Bits exponent_mask = hn::Set(BitsTag(), 0x7f800000);
+    const Records records = {at_most(state.max_rel * (rel_is_exact ? 1 : 1 - kMargin)),
+                             at_most(steps * (ulp_is_exact ? 1 : 1 - kMargin)),
+                             at_most(state.atol_needed * (1 - kMargin)),
+                             at_most(params_.rtol * (1 - kMargin)),
+                             bits_of(at_most(params_.ulp_floor))};
+    // Within max_rel, and so within rtol, no atol is needed.
+    const bool may_need_atol = params_.rtol != 0 && state.max_rel > params_.rtol * (1 - kMargin);
+    const int tests = (state.max_rel < HUGE_VAL ? kRel : 0) | (params_.ulp_steps != 0 ? kUlp : 0) |
+                      (may_need_atol ? kNeeded : 0);
+    constexpr std::array kScans = {scan<0>, scan<1>, scan<2>, scan<3>,
+                                   scan<4>, scan<5>, scan<6>, scan<7>};
+    return kScans[tests](records, state, golden, test, count);
+  }
 
+  /// Also updates the maxima of the values, comparing them as integers: the order is the same, and
+  /// the FP units stay free.
+  template <int kTests>
+  static bool scan(const Records& records, DiffState& state, const float* golden, const float* test,
+                   std::int64_t count) {
+    const Bits exponent_mask = hn::Set(BitsTag(), 0x7f800000);
     Bits max_golden = hn::Zero(BitsTag());
     Bits max_abs_golden = max_golden;
     Bits max_abs_test = max_golden;
-    Bits rel_signs = max_golden;
-    Bits ulp_signs = max_golden;
-    Bits needed_signs = max_golden;
+    Bits signs = max_golden;
+#pragma GCC unroll 2
     for (std::int64_t i = 0; i < count; i += hn::Lanes(FloatTag())) {
       const Floats g = hn::LoadU(FloatTag(), golden + i);
       const Floats t = hn::LoadU(FloatTag(), test + i);
@@ -99,20 +121,24 @@ class DiffScreen {
       max_golden = hn::Max(max_golden, bits_of(g));
       max_abs_golden = hn::Max(max_abs_golden, bits_of(abs_g));
       max_abs_test = hn::Max(max_abs_test, abs_t);
-      const Bits binade =
-          hn::And(hn::Max(hn::Max(bits_of(abs_g), abs_t), ulp_floor), exponent_mask);
-      rel_signs = hn::Or(rel_signs, bits_of(hn::MulSub(rel_record, abs_g, d)));
-      ulp_signs =
-          hn::Or(ulp_signs, bits_of(hn::MulSub(ulp_record, hn::BitCast(FloatTag(), binade), d)));
-      needed_signs =
-          hn::Or(needed_signs, bits_of(hn::MulAdd(rtol, abs_g, hn::Sub(needed_record, d))));
+      Bits own = hn::Zero(BitsTag());
+      if constexpr ((kTests & kRel) != 0) own = bits_of(hn::MulSub(records.rel, abs_g, d));
+      if constexpr ((kTests & kUlp) != 0) {
+        const Bits binade =
+            hn::And(hn::Max(hn::Max(bits_of(abs_g), abs_t), records.ulp_floor), exponent_mask);
+        const Bits ulp = bits_of(hn::MulSub(records.ulp, hn::BitCast(FloatTag(), binade), d));
+        signs = hn::Or3(signs, own, ulp);
+      } else {
+        signs = hn::Or(signs, own);
+      }
+      if constexpr ((kTests & kNeeded) != 0) {
+        signs = hn::Or(signs, bits_of(hn::MulAdd(records.rtol, abs_g, hn::Sub(records.needed, d))));
+      }
     }
     raise_to(state.max_golden, largest(max_golden));
     raise_to(state.max_abs_golden, largest(max_abs_golden));
     raise_to(state.max_abs_test, largest(max_abs_test));
-    return (state.max_rel < HUGE_VAL && any_negative(rel_signs)) ||
-           (params_.ulp_steps != 0 && any_negative(ulp_signs)) ||
-           (params_.rtol != 0 && any_negative(needed_signs));
+    return any_negative(signs);
   }
 
   /// Counts with a slightly tighter and a slightly looser tolerance; empty if the two disagree.

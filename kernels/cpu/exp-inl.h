@@ -10,16 +10,17 @@
 
 #include <cmath>
 
+#include "kernels/cpu/doubles-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace tensoreval::cpu::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr hn::ScalableTag<double> kDoubles;
-using Doubles = hn::Vec<hn::ScalableTag<double>>;
+/// Below this, exp() is subnormal.
+constexpr double kLeastExponent = -708;
 
-/// exp(x) within 3e-13 for x <= 0; exactly 1 at 0, and 0 where the result would be subnormal. Twice
-/// as fast as Highway's Exp, whose wider range and accuracy a softmax does not need.
-HWY_INLINE Doubles exp_nonpositive(Doubles x) {
+/// exp(x) within 3e-13, for x from kLeastExponent to 0; exactly 1 at 0. Twice as fast as Highway's
+/// Exp, whose wider range and accuracy a softmax does not need.
+HWY_INLINE Doubles exp_in_range(Doubles x) {
   // Adding this rounds to an integer n, and leaves the biased exponent of 2^n in the low bits.
   const Doubles rounder = hn::Set(kDoubles, 0x1.8p52 + 1023);
   const Doubles rounded = hn::MulAdd(x, hn::Set(kDoubles, M_LOG2E), rounder);
@@ -36,7 +37,12 @@ HWY_INLINE Doubles exp_nonpositive(Doubles x) {
   series = hn::MulAdd(series, square, terms(1, 1));
   const hn::RebindToUnsigned<hn::ScalableTag<double>> du;
   const Doubles power = hn::BitCast(kDoubles, hn::ShiftLeft<52>(hn::BitCast(du, rounded)));
-  return hn::IfThenElseZero(hn::Gt(x, hn::Set(kDoubles, -708)), hn::Mul(series, power));
+  return hn::Mul(series, power);
+}
+
+/// The same for any x <= 0.
+HWY_INLINE Doubles exp_nonpositive(Doubles x) {
+  return hn::IfThenElseZero(hn::Gt(x, hn::Set(kDoubles, kLeastExponent)), exp_in_range(x));
 }
 
 }  // namespace tensoreval::cpu::HWY_NAMESPACE

@@ -33,18 +33,27 @@ struct Piece {
   std::int64_t readable;
 
   /// The vector at `index`, with `fill` in the lanes past the end.
-  [[nodiscard]] HWY_INLINE hn::Vec<hn::ScalableTag<Real>> load(std::int64_t index,
-                                                               Real fill) const {
-    const hn::ScalableTag<Real> d;
-    if (HWY_LIKELY(index + kLanes<Real> <= length)) return hn::LoadU(d, data + index);
-    if (HWY_LIKELY(index + kLanes<Real> <= readable)) {
+  template <class Tag = hn::ScalableTag<Real>>
+  [[nodiscard]] HWY_INLINE hn::Vec<Tag> load(std::int64_t index, Real fill) const {
+    const Tag d;
+    constexpr auto kCount = static_cast<std::int64_t>(hn::MaxLanes(Tag()));
+    if (HWY_LIKELY(index + kCount <= length)) return hn::LoadU(d, data + index);
+    if (HWY_LIKELY(index + kCount <= readable)) {
       return hn::IfThenElse(hn::FirstN(d, length - index), hn::LoadU(d, data + index),
                             hn::Set(d, fill));
     }
-    std::array<Real, kLanes<Real>> padded;
+    std::array<Real, kCount> padded;
     padded.fill(fill);
     std::copy(data + index, data + length, padded.begin());
     return hn::LoadU(d, padded.data());
+  }
+
+  [[nodiscard]] HWY_INLINE Doubles load_as_doubles(std::int64_t index, Real fill) const {
+    if constexpr (std::is_same_v<Real, double>) {
+      return load(index, fill);
+    } else {
+      return hn::PromoteTo(kDoubles, load<hn::Rebind<Real, DoubleTag>>(index, fill));
+    }
   }
 };
 
@@ -272,29 +281,44 @@ void softmax_block(const Values& scores, RowBlock block, double inverse_temperat
   }
 }
 
-bool loses_support(const Piece<double>& golden, const Piece<double>& test) {
-  for (std::int64_t i = 0; i < golden.length; i += kLanes<double>) {
-    const auto lost = hn::And(hn::IsFinite(golden.load(i, -HUGE_VAL)),
-                              hn::Eq(test.load(i, 0), hn::Set(kDoubles, -HUGE_VAL)));
-    if (!hn::AllFalse(kDoubles, lost)) return true;
+template <class Real>
+bool loses_support(const Piece<Real>& golden, const Piece<Real>& test) {
+  const hn::ScalableTag<Real> d;
+  for (std::int64_t i = 0; i < golden.length; i += kLanes<Real>) {
+    const auto lost = hn::And(hn::IsFinite(golden.load(i, -INFINITY)),
+                              hn::Eq(test.load(i, 0), hn::Set(d, -INFINITY)));
+    if (!hn::AllFalse(d, lost)) return true;
   }
   return false;
 }
 
 /// `state` must already hold the row's minima and maxima.
-HWY_INLINE void sum_kl_row(RowDecoder<double>& golden, RowDecoder<double>& test, std::int64_t row,
+template <class Real>
+HWY_INLINE void sum_kl_row(RowDecoder<Real>& golden, RowDecoder<Real>& test, std::int64_t row,
                            std::int64_t width, KlState& state) {
   const Doubles golden_max = hn::Set(kDoubles, state.golden.max);
   const Doubles test_max = hn::Set(kDoubles, state.test.max);
+  // Most rows have neither masks nor exponentials that vanish, and are spared the checks.
+  const bool is_in_range = state.golden.min - state.golden.max > kLeastExponent &&
+                           state.test.min - state.test.max > kLeastExponent;
   Doubles golden_sums = hn::Zero(kDoubles);
   Doubles test_sums = hn::Zero(kDoubles);
   Doubles gaps = hn::Zero(kDoubles);
   for (std::int64_t column = 0; column < width; column += kPiece) {
-    const Piece<double> golden_piece = golden.piece(row, column);
-    const Piece<double> test_piece = test.piece(row, column);
-    for (std::int64_t i = 0; i < golden_piece.length; i += kLanes<double>) {
-      const Doubles test_value = test_piece.load(i, -HUGE_VAL);
-      const Doubles g = hn::Sub(golden_piece.load(i, -HUGE_VAL), golden_max);
+    const Piece<Real> golden_piece = golden.piece(row, column);
+    const Piece<Real> test_piece = test.piece(row, column);
+    std::int64_t i = 0;
+    for (; is_in_range && i + kDoubleLanes <= golden_piece.length; i += kDoubleLanes) {
+      const Doubles g = hn::Sub(load_doubles(golden_piece.data + i), golden_max);
+      const Doubles t = hn::Sub(load_doubles(test_piece.data + i), test_max);
+      const Doubles weight = exp_in_range(g);
+      golden_sums = hn::Add(golden_sums, weight);
+      test_sums = hn::Add(test_sums, exp_in_range(t));
+      gaps = hn::MulAdd(weight, hn::Sub(g, t), gaps);
+    }
+    for (; i < golden_piece.length; i += kDoubleLanes) {
+      const Doubles test_value = test_piece.load_as_doubles(i, -INFINITY);
+      const Doubles g = hn::Sub(golden_piece.load_as_doubles(i, -INFINITY), golden_max);
       const Doubles t = hn::Sub(test_value, test_max);
       const Doubles weight = exp_nonpositive(g);
       golden_sums = hn::Add(golden_sums, weight);
@@ -312,16 +336,22 @@ HWY_INLINE void sum_kl_row(RowDecoder<double>& golden, RowDecoder<double>& test,
   state.weighted_gap = total_if(state.golden.sum_exp > 0 && state.test.sum_exp > 0, gaps);
 }
 
+template <class Real>
+void sum_kl_rows(const Values& golden, const Values& test, RowBlock block, KlState* states) {
+  RowDecoder<Real> golden_decoder(golden, block);
+  RowDecoder<Real> test_decoder(test, block);
+  for (std::int64_t row = 0; row < block.rows; ++row) {
+    sum_kl_row(golden_decoder, test_decoder, row, block.width, states[row]);
+  }
+}
+
 void kl_block(const Values& golden, const Values& test, RowBlock block, KlState* states) {
   find_extremes(golden, block,
                 [&](std::int64_t row, const SoftmaxState& state) { states[row] = {state}; });
   find_extremes(test, block,
                 [&](std::int64_t row, const SoftmaxState& state) { states[row].test = state; });
-  RowDecoder<double> golden_decoder(golden, block);
-  RowDecoder<double> test_decoder(test, block);
-  for (std::int64_t row = 0; row < block.rows; ++row) {
-    sum_kl_row(golden_decoder, test_decoder, row, block.width, states[row]);
-  }
+  golden.is_narrow() && test.is_narrow() ? sum_kl_rows<float>(golden, test, block, states)
+                                         : sum_kl_rows<double>(golden, test, block, states);
 }
 
 }  // namespace

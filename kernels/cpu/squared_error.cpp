@@ -12,10 +12,11 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "kernels/cpu/doubles-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace tensoreval::cpu::HWY_NAMESPACE {
 namespace {
-namespace hn = hwy::HWY_NAMESPACE;
 
 template <class Byte>
 std::int64_t sum_byte_squares(const Byte* golden, const Byte* test, std::int64_t count) {
@@ -98,17 +99,6 @@ void add_pairs(const Real* golden, const Real* test, std::int64_t count, double 
     state.sum_dd += scaled * scaled;
     state.max_abs = std::max(state.max_abs, std::abs(d));
   }
-}
-
-using Doubles = hn::Vec<hn::ScalableTag<double>>;
-
-HWY_INLINE Doubles load_doubles(const double* from) {
-  return hn::LoadU(hn::ScalableTag<double>(), from);
-}
-
-HWY_INLINE Doubles load_doubles(const float* from) {
-  const hn::ScalableTag<double> dd;
-  return hn::PromoteTo(dd, hn::LoadU(hn::Rebind<float, decltype(dd)>(), from));
 }
 
 /// Adds as many pairs as fill whole vectors and returns their number. Adds nothing and returns 0 if

@@ -13,6 +13,21 @@ namespace {
   fail("{} changed since the shards ran, so the partials are stale; run all shards again", what);
 }
 
+/// A compressed tensor is unpacked by the first thread that reads it, while the others wait. So the
+/// large ones of a task are each read at their end, at the same time.
+void unpack_together(Engine& engine, const std::vector<const Tensor*>& tensors) {
+  const auto is_large = [](const Tensor* tensor) {
+    return tensor->source->size() > (1 << 20) && !tensor->source->on_gpu();
+  };
+  if (std::count_if(tensors.begin(), tensors.end(), is_large) < 2) return;
+  engine.for_each(std::ssize(tensors), [&](std::int64_t i) {
+    if (!is_large(tensors[i])) return;
+    const Source& source = *tensors[i]->source;
+    std::byte last;
+    source.open()->read(source.size() - 1, {&last, 1});
+  });
+}
+
 }  // namespace
 
 void Assumptions::add(std::int64_t task, const std::vector<std::string>& phrases) {
@@ -83,6 +98,7 @@ void TaskRunner::for_each_task(const Run& run, std::int64_t tasks, Shard shard,
       held.resize(tensors.size());
       for (std::size_t slot = 0; slot < held.size(); ++slot)
         held[slot] = tensors[slot]->source->open();
+      unpack_together(run.engine, tensors);
       work(own[i], portions[own[i]]);
     }
   });

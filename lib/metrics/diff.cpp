@@ -3,11 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <utility>
 
-#include "lib/engine/plan.h"
+#include "lib/metrics/chunk_comparer.h"
 #include "lib/metrics/proportion.h"
-#include "lib/metrics/row_layout.h"
 #include "lib/metrics/worst_elements.h"
 
 namespace tensoreval {
@@ -37,121 +35,6 @@ Number largest_difference(const DiffState& state, bool integers) {
   if (state.max_abs_integer > 0) return static_cast<Int128>(state.max_abs_integer);
   return static_cast<Int128>(state.max_abs);
 }
-
-class ChunkComparer {
- public:
-  ChunkComparer(Engine& engine, const Tensor& golden, const Tensor& test, const DiffPass& pass)
-      : engine_(engine), golden_(golden), test_(test), pass_(pass), layout_(golden.shape) {}
-
-  void add_chunk(const Box& box, DiffTotals& totals) {
-    const Values g = engine_.stage(0, golden_, box);
-    const Values t = engine_.stage(1, test_, box);
-    const DiffState state = measure(g, t, box, totals);
-    if (pass_.steps) {
-      add_steps(engine_.backend().on_host(0, g, box.count()),
-                engine_.backend().on_host(1, t, box.count()), box, *pass_.steps, totals.steps);
-    }
-    if (!needs_look(g, t, box, state, totals)) return;
-    if (g.is_on_gpu && t.is_on_gpu) return look_in_pieces(g, t, box, state, totals);
-    look(g, t, box, state, totals);
-  }
-
-  void finish(DiffTotals& totals) {
-    totals.worst = worst_.take();
-    totals.worst_limit = pass_.worst;
-    for (Mismatch& mismatch : totals.worst) add_origin(pass_.origin, mismatch.index);
-    for (Shape* index : {&totals.steps.row.index, &totals.steps.block.index}) {
-      if (!index->empty()) add_origin(pass_.origin, *index);
-    }
-    totals.first_mismatch = first_.index();
-    if (totals.first_mismatch) add_origin(pass_.origin, *totals.first_mismatch);
-  }
-
- private:
-  static void add_origin(const Shape& origin, Shape& index) {
-    for (std::size_t axis = 0; axis < origin.size(); ++axis) index[axis] += origin[axis];
-  }
-
-  DiffState measure(const Values& golden, const Values& test, const Box& box, DiffTotals& totals) {
-    Backend& backend = engine_.backend();
-    const std::int64_t count = box.count();
-    RowSummary summary;
-    RowErrorRequest request = {.summary = &summary};
-    if (pass_.rows) request.params = layout_.with_rows_of(box, pass_.rows->params);
-    // Only the first run of the kernel, should there be two, is asked for the rows.
-    const RowErrorRequest* rows = pass_.rows ? &request : nullptr;
-    const DiffState state = totals.add_chunk(count, pass_.params, [&](const DiffParams& params) {
-      return backend.diff(golden, test, count, params, std::exchange(rows, nullptr));
-    });
-    if (!pass_.rows) return state;
-    totals.rows.add_rows(summary);
-    request.params.width = pass_.rows->columns;
-    if (request.params.width > 0) {
-      totals.rows.add_columns(backend.column_errors(golden, test, count, request.params));
-    }
-    return state;
-  }
-
-  /// Narrows a large chunk on a GPU down to the pieces that matter, so that only they are copied
-  /// back. `golden` and `test` serve for their types alone.
-  void look_in_pieces(const Values& golden, const Values& test, const Box& box,
-                      const DiffState& state, DiffTotals& totals) {
-    const Tensor part = cropped(golden_.tensor(), box);
-    if (part.byte_count() <= engine_.chunk_bytes()) {
-      return look(engine_.stage(0, golden_, box), engine_.stage(1, test_, box), box, state, totals);
-    }
-    constexpr std::int64_t kPieces = 16;
-    const ChunkPlan plan =
-        plan_chunks({&part}, std::max(part.byte_count() / kPieces, engine_.chunk_bytes()));
-    std::vector<std::pair<Box, DiffState>> pieces;
-    for (std::int64_t i = 0; i < plan.count(); ++i) {
-      Box piece = plan.box(i);
-      add_origin(box.origin, piece.origin);
-      const Values g = engine_.stage(0, golden_, piece);
-      const Values t = engine_.stage(1, test_, piece);
-      pieces.emplace_back(piece, engine_.backend().diff(g, t, piece.count(), pass_.params));
-    }
-    // The worst go first, and then few of the others can beat them.
-    std::stable_sort(pieces.begin(), pieces.end(), [&](const auto& left, const auto& right) {
-      return pass_.worst > 0 && left.second.max_abs > right.second.max_abs;
-    });
-    for (const auto& [piece, own] : pieces) {
-      if (needs_look(golden, test, piece, own, totals))
-        look_in_pieces(golden, test, piece, own, totals);
-    }
-  }
-
-  [[nodiscard]] bool counts_whole_numbers(const DiffState& state, const DiffTotals& totals) const {
-    return pass_.rows && pass_.whole_numbers.columns > 0 && state.max_abs > 0 &&
-           !totals.whole_numbers.is_settled();
-  }
-
-  /// Whether the host has to see the values themselves.
-  bool needs_look(const Values& golden, const Values& test, const Box& box, const DiffState& state,
-                  const DiffTotals& totals) {
-    return counts_whole_numbers(state, totals) || worst_.may_lie_in(golden, test, box, state) ||
-           (pass_.rows && first_.may_lie_in(box, state));
-  }
-
-  void look(const Values& golden, const Values& test, const Box& box, const DiffState& state,
-            DiffTotals& totals) {
-    const Values g = engine_.backend().on_host(0, golden, box.count());
-    const Values t = engine_.backend().on_host(1, test, box.count());
-    if (counts_whole_numbers(state, totals)) {
-      totals.whole_numbers.add_chunk(g, t, box.count(), pass_.whole_numbers);
-    }
-    worst_.add_chunk(g, t, box, pass_.params, state);
-    if (pass_.rows) first_.add_chunk(g, t, box, pass_.params, state);
-  }
-
-  Engine& engine_;
-  TensorReader golden_;
-  TensorReader test_;
-  const DiffPass& pass_;
-  RowLayout layout_;
-  WorstElements worst_{pass_.worst};
-  FirstMismatch first_;
-};
 
 }  // namespace
 
@@ -201,14 +84,12 @@ void DiffTotals::merge(const DiffTotals& other) {
 
 DiffTotals compare_tensors(Engine& engine, const Tensor& golden, const Tensor& test,
                            const DiffPass& pass) {
-  const std::int64_t chunk_bytes = engine.chunk_bytes_of({&golden, &test});
-  const ChunkPlan plan = pass.rows ? RowLayout(golden.shape).plan(golden, test, chunk_bytes)
-                                   : plan_chunks({&golden, &test}, chunk_bytes);
-  const Range chunks = pass.portion.of(plan.count());
-  if (chunks.size() == 0) return {};
   ChunkComparer comparer(engine, golden, test, pass);
+  const Range chunks = pass.portion.of(comparer.plan().count());
   DiffTotals totals = engine.reduce(chunks, DiffTotals(), [&](std::int64_t chunk, DiffTotals& sum) {
-    comparer.add_chunk(plan.box(chunk), sum);
+    const Box box = comparer.plan().box(chunk);
+    const Values g = comparer.stage_golden(box);
+    comparer.add_chunk(g, comparer.stage_test(box), box, sum);
   });
   comparer.finish(totals);
   return totals;

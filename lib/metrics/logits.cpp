@@ -109,6 +109,43 @@ void add_token_losses(const std::vector<KlState>& states, const std::vector<Toke
   }
 }
 
+/// A box of rows, which may be measured in several segments.
+class RowsOfLogits {
+ public:
+  RowsOfLogits(Box rows, const Shape& shape, const LogitPass& pass)
+      : rows_(std::move(rows)), pass_(pass), scores_(pass.tokens.empty() ? 0 : rows_.count()) {
+    const Shape all_rows = rows_shape(shape);
+    for (std::int64_t row = 0; row < std::ssize(scores_); ++row) {
+      scores_[row].token = pass.tokens[ravel(rows_.index_of(row), all_rows)];
+    }
+  }
+
+  [[nodiscard]] const Box& box() const { return rows_; }
+
+  std::vector<KlState> measure(Backend& backend, Values golden, Values test, const Box& segment) {
+    std::array<std::vector<double>, 2> logs;
+    if (pass_.are_probabilities) {
+      golden = logarithms(golden, segment.count(), logs[0]);
+      test = logarithms(test, segment.count(), logs[1]);
+    }
+    std::vector<KlState> states(rows_.count());
+    backend.kl_rows(golden, test, {rows_.count(), segment.extent.back()}, states.data());
+    pick_token_scores(golden, test, segment, scores_);
+    return states;
+  }
+
+  /// Takes the states of the whole rows.
+  void add(const std::vector<KlState>& states, LogitTotals& totals) const {
+    add_divergences(states, rows_, pass_, totals);
+    add_token_losses(states, scores_, pass_.are_probabilities, totals);
+  }
+
+ private:
+  Box rows_;
+  const LogitPass& pass_;
+  std::vector<TokenScores> scores_;
+};
+
 }  // namespace
 
 double divergence_of(const KlState& row) {
@@ -170,12 +207,20 @@ void add_divergences(const std::vector<KlState>& states, const Box& rows, const 
   add_row_sum(*totals.kl_squares, squares);
 }
 
+LogitTotals empty_logit_totals(const Shape& shape, const LogitPass& pass) {
+  return empty_logit_totals(std::max(pass.whole_rows, element_count(rows_shape(shape))),
+                            pass.worst);
+}
+
+void add_logit_rows(Backend& backend, const Values& golden, const Values& test, const Box& box,
+                    const Shape& shape, const LogitPass& pass, LogitTotals& totals) {
+  RowsOfLogits rows({rows_shape(box.origin), rows_shape(box.extent)}, shape, pass);
+  rows.add(rows.measure(backend, golden, test, box), totals);
+}
+
 LogitTotals compare_logits(Engine& engine, const Tensor& golden, const Tensor& test,
                            const LogitPass& pass) {
   if (golden.count() == 0) return {};
-  const Shape all_rows = rows_shape(golden.shape);
-  const LogitTotals empty =
-      empty_logit_totals(std::max(pass.whole_rows, element_count(all_rows)), pass.worst);
   const bool host_reads = pass.are_probabilities || !pass.tokens.empty();
   const RowPlan plan({&golden, &test},
                      host_reads ? engine.chunk_bytes() : engine.chunk_bytes_of({&golden, &test}));
@@ -183,29 +228,15 @@ LogitTotals compare_logits(Engine& engine, const Tensor& golden, const Tensor& t
   const TensorReader golden_reader(golden);
   const TensorReader test_reader(test);
   const auto add_chunk = [&](std::int64_t chunk, LogitTotals& totals) {
-    const Box rows = plan.rows(chunk);
-    std::vector<TokenScores> scores(pass.tokens.empty() ? 0 : rows.count());
-    for (std::int64_t row = 0; row < std::ssize(scores); ++row) {
-      scores[row].token = pass.tokens[ravel(rows.index_of(row), all_rows)];
-    }
-    const auto kernel = [&](const Box& box, RowBlock block) {
-      Values g = (engine.*load)(0, golden_reader, box);
-      Values t = (engine.*load)(1, test_reader, box);
-      std::array<std::vector<double>, 2> logs;
-      if (pass.are_probabilities) {
-        g = logarithms(g, box.count(), logs[0]);
-        t = logarithms(t, box.count(), logs[1]);
-      }
-      std::vector<KlState> states(block.rows);
-      engine.backend().kl_rows(g, t, block, states.data());
-      pick_token_scores(g, t, box, scores);
-      return states;
+    RowsOfLogits rows(plan.rows(chunk), golden.shape, pass);
+    const auto kernel = [&](const Box& box, RowBlock /*block*/) {
+      const Values g = (engine.*load)(0, golden_reader, box);
+      return rows.measure(engine.backend(), g, (engine.*load)(1, test_reader, box), box);
     };
-    const std::vector<KlState> states = plan.join_segments(engine, rows, kernel, append_kl_rows);
-    add_divergences(states, rows, pass, totals);
-    add_token_losses(states, scores, pass.are_probabilities, totals);
+    rows.add(plan.join_segments(engine, rows.box(), kernel, append_kl_rows), totals);
   };
-  return engine.reduce(pass.portion.of(plan.count()), empty, add_chunk);
+  return engine.reduce(pass.portion.of(plan.count()), empty_logit_totals(golden.shape, pass),
+                       add_chunk);
 }
 
 void add_logit_results(LogitTotals totals, Item& item) {

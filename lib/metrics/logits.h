@@ -66,6 +66,12 @@ struct LogitPass {
   std::vector<std::int64_t> tokens = {};
 };
 
+LogitTotals empty_logit_totals(const Shape& shape, const LogitPass& pass);
+
+/// Adds a chunk on the host that holds whole rows of a tensor of this shape.
+void add_logit_rows(Backend& backend, const Values& golden, const Values& test, const Box& box,
+                    const Shape& shape, const LogitPass& pass, LogitTotals& totals);
+
 /// The tensors have one shape, of rank 1 or more.
 LogitTotals compare_logits(Engine& engine, const Tensor& golden, const Tensor& test,
                            const LogitPass& pass);

@@ -44,6 +44,7 @@ struct Box {
   [[nodiscard]] std::int64_t count() const { return element_count(extent); }
   /// The index, in the whole tensor, of the box's `local`-th element in C order.
   [[nodiscard]] Shape index_of(std::int64_t local) const;
+  bool operator==(const Box&) const = default;
 };
 
 }  // namespace tensoreval

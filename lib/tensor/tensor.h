@@ -25,6 +25,8 @@ struct Tensor {
   [[nodiscard]] bool is_dense() const;
   /// Whether every element lies inside the source. Safe with any strides and offset.
   [[nodiscard]] bool is_in_bounds() const;
+  /// Whether they are the same view of the same source.
+  bool operator==(const Tensor&) const = default;
 };
 
 Tensor dense_tensor(SourcePtr source, DType dtype, Shape shape, std::int64_t offset = 0);

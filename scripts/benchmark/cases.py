@@ -4,6 +4,7 @@ import array
 import json
 import random
 import re
+import zipfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -50,7 +51,7 @@ def diff_f32(space: Workspace) -> Case:
     return Case(
         f"`diff`, f32, 2 x {size_text(golden)}",
         ["diff", golden, test, "--dtype", "f32"],
-        most_floors=1.5,
+        most_floors=1.35,
         most_megabytes=64,
         peers=[
             numpy,
@@ -73,12 +74,50 @@ def diff_unrelated(space: Workspace, explain: bool) -> Case:
     )
 
 
-def diff_narrow(space: Workspace, dtype: str, factor: float) -> Case:
+def narrowed(space: Workspace, dtype: str, factor: float) -> Path:
     source = normal(space, space.scaled(BLOCKS) * BLOCK)
-    golden = space.dump(source, f"--dtype f32 --to-dtype {dtype}")
-    test = space.dump(source, f"--dtype f32 --scale {factor} --to-dtype {dtype}")
+    return space.dump(source, f"--dtype f32 --scale {factor} --to-dtype {dtype}")
+
+
+def diff_narrow(space: Workspace, dtype: str, factors: tuple[float, float], floors: float) -> Case:
+    golden, test = (narrowed(space, dtype, factor) for factor in factors)
     title = f"`diff`, {dtype}, 2 x {size_text(golden)}"
-    return Case(title, ["diff", golden, test, "--dtype", dtype], most_floors=2.5)
+    options = ["--dtype", dtype, *(["--atol", "1"] if dtype in ("i8", "u8") else [])]
+    return Case(title, ["diff", golden, test, *options], most_floors=floors)
+
+
+def diff_identical(space: Workspace) -> Case:
+    golden = narrowed(space, "bf16", 1)
+    arguments: list[Argument] = ["diff", golden, space.dump(golden, "--dtype bf16")]
+    return Case("`diff`, identical bf16", [*arguments, "--dtype", "bf16"], most_floors=1.3)
+
+
+def diff_baseline(space: Workspace) -> Case:
+    golden, test, baseline = (narrowed(space, "bf16", factor) for factor in (1, 1.002, 0.998))
+    return Case(
+        f"`diff --baseline`, bf16, 3 x {size_text(golden)}",
+        ["diff", golden, test, "--baseline", baseline, "--dtype", "bf16"],
+        most_floors=2.2,
+    )
+
+
+def write_deflated(path: Path, source: Path) -> None:
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.write(source, "values.npy")
+
+
+def diff_npz(space: Workspace) -> Case:
+    plain = [space.dump(path, "--dtype f32", ".npy") for path in close_pair(space, 0.1)]
+    golden, test = (
+        space.file(".npz", ["deflated", path], partial(write_deflated, source=path))
+        for path in plain
+    )
+    return Case(
+        f"`diff`, compressed .npz of 2 x {size_text(plain[0])}",
+        ["diff", golden, test],
+        variant=Variant("the same values in .npy", ["diff", *plain], None),
+        per_isa=False,
+    )
 
 
 def nhwc_pair(space: Workspace, channels: int, side: int) -> tuple[Path, Path, str, str]:
@@ -180,7 +219,7 @@ def diff_logits(space: Workspace) -> Case:
     torch.speedup, torch.agreement = 6, 1e-3
     options = f"--dtype f32 --shape {rows},{classes} --logits --gates-only --max kl_mean=0.1"
     title = f"`diff --logits`, [{rows},{classes}] f32"
-    return Case(title, ["diff", golden, test, *options.split()], peers=[torch])
+    return Case(title, ["diff", golden, test, *options.split()], most_floors=4, peers=[torch])
 
 
 def top5(space: Workspace) -> Case:
@@ -191,7 +230,7 @@ def top5(space: Workspace) -> Case:
     return Case(
         f"`top5`, [{rows},{classes}] f32",
         ["top5", scores, labels, "--dtype", "f32", "--classes", classes, "--no-files"],
-        most_floors=1.4,
+        most_floors=1.3,
         peers=[python_peer(space, "torch.topk", "torch_topk", scores, labels, classes)],
         cold=True,
     )
@@ -227,7 +266,7 @@ def ssim(space: Workspace) -> Case:
     planes = space.scaled(16)
     golden, test, options = plane_pair(space, planes)
     skimage = python_peer(space, "scikit-image", "skimage_ssim", golden, test, HEIGHT, WIDTH)
-    skimage.speedup = 20
+    skimage.speedup = 30
     title = f"`psnr --ssim`, {planes} u8 1080p planes"
     return Case(title, ["psnr", golden, test, *options, "--ssim"], peers=[skimage])
 
@@ -278,13 +317,19 @@ CASES: dict[str, Callable[[Workspace], Case]] = {
     "different": partial(diff_unrelated, explain=False),
     "unexplained": partial(diff_unrelated, explain=True),
     "explained": diff_layout_bug,
-    "f16": partial(diff_narrow, dtype="f16", factor=1.0002),
-    "bf16": partial(diff_narrow, dtype="bf16", factor=1.002),
+    "f16": partial(diff_narrow, dtype="f16", factors=(1, 1.0002), floors=2),
+    "bf16": partial(diff_narrow, dtype="bf16", factors=(1, 1.002), floors=2),
+    "identical": diff_identical,
+    "baseline": diff_baseline,
+    "i8": partial(diff_narrow, dtype="i8", factors=(20, 20.1), floors=1.8),
+    "u8": partial(diff_narrow, dtype="u8", factors=(40, 40.1), floors=1.8),
+    "f8e4m3": partial(diff_narrow, dtype="f8e4m3", factors=(1, 1.01), floors=2.8),
     **{kind.lower(): partial(diff_quantised, kind=kind) for kind in ("Q4_0", "Q8_0", "FP8")},
     "nhwc3": partial(diff_layouts, channels=3, side=256),
     "nhwc64": partial(diff_layouts, channels=64, side=64),
     "nhwc256": partial(diff_layouts, channels=256, side=32),
     "safetensors": diff_safetensors,
+    "npz": diff_npz,
     "many": diff_many,
     "tiny": diff_tiny,
     "tenfold": diff_tenfold,

@@ -36,7 +36,7 @@ class Variant:
 
     name: str
     arguments: list[Argument]
-    most_time_ratio: float
+    most_time_ratio: float | None
     most_memory_ratio: float | None = None
 
 

@@ -45,9 +45,13 @@ def write_gguf(path: Path, kind: str, rows: int) -> None:
 def write_fp8(path: Path, rows: int) -> None:
     """In blocks of 128 by 128."""
     draw = random.Random(1)
-    codes = bytes(draw.randrange(0x50, 0x7F) | draw.getrandbits(1) << 7 for _ in range(ROWS * WIDTH))
+    codes = bytes(
+        draw.randrange(0x50, 0x7F) | draw.getrandbits(1) << 7 for _ in range(ROWS * WIDTH)
+    )
     blocks = [rows // 128, WIDTH // 128]
-    scales = b"".join(struct.pack("<f", draw.uniform(1e-4, 2e-4)) for _ in range(blocks[0] * blocks[1]))
+    scales = b"".join(
+        struct.pack("<f", draw.uniform(1e-4, 2e-4)) for _ in range(blocks[0] * blocks[1])
+    )
     end = len(scales) + rows * WIDTH
     entries = {
         NAME + "_scale_inv": {"dtype": "F32", "shape": blocks, "data_offsets": [0, len(scales)]},

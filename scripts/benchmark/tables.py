@@ -92,7 +92,9 @@ def variant_table(results: list[CaseResult]) -> str:
             continue
         time = result.tool.best / result.variant.best
         memory = result.tool.megabytes / result.variant.megabytes
-        met = [verdict(f"{variant.most_time_ratio:g} x time", time <= variant.most_time_ratio)]
+        met = []
+        if most := variant.most_time_ratio:
+            met.append(verdict(f"{most:g} x time", time <= most))
         if most := variant.most_memory_ratio:
             met.append(verdict(f"{most:g} x memory", memory <= most))
         cells = [times(result.variant), f"{time:.2f}", f"{memory:.2f}", "; ".join(met)]

@@ -62,7 +62,9 @@ def write_gguf(architecture, tensors, counts=HEADS, kind=Type.Q8_0):
         if tensor.dtype == np.uint8:
             writer.add_tensor(name, tensor, raw_dtype=kind)
         elif tensor.ndim > 1 and name.endswith("weight") and tensor.shape[-1] % 32 == 0:
-            writer.add_tensor(name, gguf.quantize(np.array(tensor, order="C"), kind), raw_dtype=kind)
+            writer.add_tensor(
+                name, gguf.quantize(np.array(tensor, order="C"), kind), raw_dtype=kind
+            )
         else:
             writer.add_tensor(name, np.array(tensor, order="C"))
     writer.write_header_to_file()
@@ -169,7 +171,9 @@ def test_experts_are_stacked_in_numerical_order():
 def test_experts_that_hold_gate_and_up_are_split(architecture):
     both = normal(3, 64, 64)
     turned = both.swapaxes(1, 2)
-    halves = np.split(both, 2, 1) if architecture == "qwen3moe" else [turned[:, ::2], turned[:, 1::2]]
+    halves = (
+        np.split(both, 2, 1) if architecture == "qwen3moe" else [turned[:, ::2], turned[:, 1::2]]
+    )
     save_model("source", {"model.layers.0.mlp.experts.gate_up_proj": both})
     names = ["blk.0.ffn_gate_exps.weight", "blk.0.ffn_up_exps.weight"]
     assert te.diff("source", write_gguf(architecture, dict(zip(names, halves, strict=True))))

@@ -241,7 +241,9 @@ def test_shards_give_the_result_of_one_run(weights):
     for shard in range(3):
         done = program("diff", "source", "test", "--shard", f"{shard}/3", "--partial", "{}.part")
         assert done.returncode == 0, done.stderr
-    assert program_json("merge", "0.part", "1.part", "2.part") == program_json("diff", "source", "test")
+    assert program_json("merge", "0.part", "1.part", "2.part") == program_json(
+        "diff", "source", "test"
+    )
 
 
 def test_the_tools_dequantise_on_request(weights):

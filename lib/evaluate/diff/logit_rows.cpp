@@ -91,9 +91,8 @@ std::vector<std::int64_t> next_tokens(const Operand& tokens, const Shape& logits
 
 }  // namespace
 
-LogitTotals compare_logit_rows(Engine& engine, const OperandPair& pair,
-                               const std::optional<Operand>& tokens, const DiffSettings& settings,
-                               Portion portion) {
+LogitPlan plan_logit_rows(const OperandPair& pair, const std::optional<Operand>& tokens,
+                          const DiffSettings& settings, Portion portion) {
   const Operand& golden = *pair.golden;
   if (golden.tensor.rank() == 0 || golden.tensor.count() == 0) {
     fail("{}: the shape {} has no rows of logits; drop --logits, or --skip the tensor",
@@ -105,7 +104,7 @@ LogitTotals compare_logit_rows(Engine& engine, const OperandPair& pair,
     fail("{}: its rows are one class wide, so any two would agree; give --class-axis",
          golden.label);
   }
-  LogitTotals totals;
+  LogitPlan plan = {axis};
   bool has_token = false;
   for (std::size_t i = 0; i < golden.regions.size(); ++i) {
     const Box region = {moved_last(golden.regions[i].origin, axis),
@@ -115,19 +114,18 @@ LogitTotals compare_logit_rows(Engine& engine, const OperandPair& pair,
            pair.is_masked ? "the mask" : "--roi");
     }
     const Tensor g = with_axis_last(cropped(golden.tensor, golden.regions[i]), axis);
-    const Tensor t = with_axis_last(cropped(pair.test->tensor, pair.test->regions[i]), axis);
     if (i == 0) require_stated_kind(g, golden.label, settings.probabilities);
     LogitPass pass = {settings.worst, region.origin, portion, golden.tensor.count() / shape.back(),
                       settings.probabilities};
     if (tokens) pass.tokens = next_tokens(*tokens, shape, region, golden.label);
     has_token = has_token || std::ranges::count(pass.tokens, kNoToken) < std::ssize(pass.tokens);
-    totals.merge(compare_logits(engine, g, t, pass));
+    plan.passes.push_back(std::move(pass));
   }
   if (tokens && !has_token) {
     fail("{}: no row of {} has a token after it; a sequence lies along the last axis of the rows",
          tokens->label, golden.label);
   }
-  return totals;
+  return plan;
 }
 
 }  // namespace tensoreval

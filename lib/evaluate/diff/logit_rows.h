@@ -9,9 +9,14 @@
 
 namespace tensoreval {
 
+struct LogitPlan {
+  int class_axis = 0;
+  /// One for each region.
+  std::vector<LogitPass> passes;
+};
+
 /// Throws Error where the divergence would mean nothing, as for probabilities taken for logits.
-LogitTotals compare_logit_rows(Engine& engine, const OperandPair& pair,
-                               const std::optional<Operand>& tokens, const DiffSettings& settings,
-                               Portion portion);
+LogitPlan plan_logit_rows(const OperandPair& pair, const std::optional<Operand>& tokens,
+                          const DiffSettings& settings, Portion portion);
 
 }  // namespace tensoreval

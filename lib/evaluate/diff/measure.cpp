@@ -7,6 +7,7 @@
 #include "lib/evaluate/any_order/any_order.h"
 #include "lib/evaluate/diff/logit_rows.h"
 #include "lib/evaluate/diff/open_pair.h"
+#include "lib/metrics/one_pass.h"
 #include "lib/metrics/row_layout.h"
 
 namespace tensoreval {
@@ -56,20 +57,26 @@ WholeNumberPass plan_whole_numbers(const Operand& golden, const Operand& test,
   return pass;
 }
 
-DiffTotals compare_regions(Engine& engine, const OperandPair& pair, DiffPass pass) {
-  DiffTotals totals;
+/// `baseline` is paired with the same view of GOLDEN.
+PassTotals compare_regions(Engine& engine, const OperandPair& pair, DiffPass pass,
+                           const Operand* baseline = nullptr, const LogitPlan& logits = {}) {
+  PassTotals totals;
   for (std::size_t i = 0; i < pair.golden->regions.size(); ++i) {
-    const Box& region = pair.golden->regions[i];
-    pass.origin = region.origin;
-    totals.merge(compare_tensors(engine, cropped(pair.golden->tensor, region),
-                                 cropped(pair.test->tensor, pair.test->regions[i]), pass));
+    const auto region_of = [i](const Operand& side) {
+      return cropped(side.tensor, side.regions[i]);
+    };
+    pass.origin = pair.golden->regions[i].origin;
+    Companions companions = {.class_axis = logits.class_axis};
+    if (baseline != nullptr) companions.baseline = region_of(*baseline);
+    if (!logits.passes.empty()) companions.logits = &logits.passes[i];
+    totals.merge(compare_in_one_pass(engine, region_of(*pair.golden), region_of(*pair.test), pass,
+                                     companions));
   }
   return totals;
 }
 
-DiffTotals compare_baseline(Engine& engine, const Join& join, std::int64_t index,
-                            const DiffSettings& settings, const DiffPass& pass,
-                            const std::string& label) {
+OperandPair open_baseline(const Join& join, std::int64_t index, const DiffSettings& settings,
+                          const std::string& label) {
   OperandPair pair = join.open(index, settings.readings, 2);
   if (!pair.test) fail("{}: the baseline lacks the tensor '{}'", label, join.name(index));
   const Operand& baseline = *pair.test;
@@ -81,8 +88,22 @@ DiffTotals compare_baseline(Engine& engine, const Join& join, std::int64_t index
   }
   require_no(dtype_doubt(baseline));
   match_slices(pair, settings.any_order, join.is_set());
-  return compare_regions(engine, pair,
-                         {.params = pass.params, .portion = pass.portion, .rows = pass.rows});
+  return pair;
+}
+
+void measure_totals(Engine& engine, const OperandPair& pair,
+                    const std::optional<OperandPair>& other, const DiffPass& pass,
+                    const LogitPlan& logits, DiffMeasure& measure) {
+  // A raw GOLDEN takes its type and shape from its counterpart, so it may be read in two ways.
+  const bool shares_golden = other && other->golden->tensor == pair.golden->tensor &&
+                             other->golden->regions == pair.golden->regions;
+  PassTotals totals =
+      compare_regions(engine, pair, pass, shares_golden ? &*other->test : nullptr, logits);
+  if (other && !shares_golden)
+    totals.baseline = compare_regions(engine, *other, baseline_pass(pass)).diff;
+  measure.totals = std::move(totals.diff);
+  if (totals.baseline) measure.baseline->totals = std::move(*totals.baseline);
+  measure.logits = std::move(totals.logits);
 }
 
 /// A phrase that only one side has starts with that side's name.
@@ -188,7 +209,8 @@ DiffMeasure measure_pair(Engine& engine, const Join& join, const SideInputs& sid
   for (const Box& region : golden.regions) measure.elements += region.count();
   if (are_bytes) {
     measure.formulas = formulas_for({}, golden.tensor, pair.test->tensor);
-    measure.totals = compare_regions(engine, pair, {.worst = settings.worst, .portion = portion});
+    measure.totals =
+        compare_regions(engine, pair, {.worst = settings.worst, .portion = portion}).diff;
     return measure;
   }
   if (pair.is_masked) {
@@ -217,17 +239,16 @@ DiffMeasure measure_pair(Engine& engine, const Join& join, const SideInputs& sid
   measure.formulas.normalize_abs = settings.normalize_abs;
   if (std::string phrase = judge_phrase(measure, tolerance); !phrase.empty())
     measure.assumed.push_back(std::move(phrase));
+  std::optional<OperandPair> baseline;
   if (measure.baseline && sides.earlier) {
     measure.baseline->earlier =
         sides.earlier->metrics_of(measure.name, measure.shape, join.is_set());
   } else if (measure.baseline) {
-    measure.baseline->totals =
-        compare_baseline(engine, join, index, settings, pass, measure.baseline->label);
+    baseline = open_baseline(join, index, settings, measure.baseline->label);
   }
-  if (settings.logits) {
-    measure.logits = compare_logit_rows(engine, pair, sides.tokens, settings, portion);
-  }
-  measure.totals = compare_regions(engine, pair, pass);
+  const LogitPlan logits =
+      settings.logits ? plan_logit_rows(pair, sides.tokens, settings, portion) : LogitPlan();
+  measure_totals(engine, pair, baseline, pass, logits, measure);
   if (steps) steps->measure(engine, pass, measure.totals);
   return measure;
 }

@@ -120,7 +120,9 @@ def autoawq(weight: Any) -> Parts:
         "scales",
         method("awq", bits=4, group_size=GROUP, zero_point=True, version="gemm"),
         lambda: (
-            packing.dequantize_gemm(packed.qweight, packed.qzeros, packed.scales.float(), 4, GROUP).T
+            packing.dequantize_gemm(
+                packed.qweight, packed.qzeros, packed.scales.float(), 4, GROUP
+            ).T
         ),
     )
 

@@ -57,7 +57,9 @@ def compress(source: Path, folder: Path, method: str, preset: str) -> None:
 
 def decoded_by_library(tensors: Tensors, config: dict[str, Any], module: str) -> Any:
     library = importlib.import_module("compressed_tensors")
-    scheme = library.QuantizationScheme.model_validate(config["config_groups"]["group_0"])
+    scheme = library.quantization.QuantizationScheme.model_validate(
+        config["config_groups"]["group_0"]
+    )
     parts = {n.removeprefix(module): t for n, t in tensors.items() if n.startswith(module)}
     compressor = library.BaseCompressor.get_value_from_registry(config["format"])
     return compressor.decompress(parts, scheme)["weight"]
@@ -68,7 +70,9 @@ def quantise(source: Path, folder: Path, method: str, preset: str) -> Quantised:
         compress(source, folder, method, preset)
     tensors = load_file(folder / "model.safetensors")
     config = json.loads((folder / "config.json").read_text())
-    decoded = {VICTIM + "weight": decoded_by_library(tensors, config["quantization_config"], VICTIM)}
+    decoded = {
+        VICTIM + "weight": decoded_by_library(tensors, config["quantization_config"], VICTIM)
+    }
     scales = tensors[VICTIM + "weight_scale"].clone()
     scales.view(torch.uint8)[ROW] = 0
     faults = faults_in(tensors, config, {VICTIM + "weight_scale": scales}, "weight_scale")

@@ -30,7 +30,9 @@ def save_graph(weights: Tensors, path: Path) -> Path:
         [value(name + "_y", weight.shape[1]) for name, weight in weights.items()],
         [numpy_helper.from_array(weight, name) for name, weight in weights.items()],
     )
-    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)], ir_version=10), path)
+    onnx.save(
+        helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)], ir_version=10), path
+    )
     return path
 
 

@@ -36,7 +36,7 @@ Array in_channel_blocks(const Array& images, std::int64_t block) {
 
 }  // namespace
 
-TEST_CASE("--any-order matches slices one to one") {
+TEST_CASE("diff --any-order matches slices one to one") {
   const Scratch scratch;
   const Array boxes = normal_array({3000, 6}, 1);
   Array shuffled = with_shuffled_rows(boxes, 3000);
@@ -68,7 +68,7 @@ TEST_CASE("--any-order matches slices one to one") {
           {"g.npy t.npy --any-order 0 --roi 0,0,2,2", 2, "cannot go with"}});
 }
 
-TEST_CASE("--any-order takes each row of ids as a list, and finds the pairing that passes") {
+TEST_CASE("diff --any-order takes each row of ids as a list, and finds the pairing that passes") {
   const Scratch scratch;
   scratch.write_npy("g.npy", DType::i64, {2, 3}, {1, 5, 9, 2, 4, 6});
   scratch.write_npy("t.npy", DType::i64, {2, 3}, {9, 1, 5, 4, 2, 6});

@@ -1,5 +1,6 @@
 #include "lib/io/formats/gguf/types.h"
 
+#include "kernels/cpu/vectorised.h"
 #include "lib/io/formats/gguf/linear_blocks.h"
 #include "lib/io/formats/gguf/table_blocks.h"
 
@@ -10,9 +11,12 @@ template <std::byte* (*kDecodeBlock)(Bytes, std::byte*), int kValues, int kBytes
 constexpr Type quantised(std::uint32_t id, std::string_view name, double peak_share,
                          double largest_code, std::optional<Type::Factors> factors = std::nullopt) {
   const auto dequantise = [](Bytes stored, std::int64_t blocks, std::byte* out) {
-    for (std::int64_t block = 0; block < blocks; ++block) {
-      out = kDecodeBlock(stored + block * kBytes, out);
-    }
+    cpu::vectorised([=] {
+      std::byte* next = out;
+      for (std::int64_t block = 0; block < blocks; ++block) {
+        next = kDecodeBlock(stored + block * kBytes, next);
+      }
+    });
   };
   return {id, name, kValues, kBytes, {}, dequantise, peak_share, largest_code, factors};
 }
