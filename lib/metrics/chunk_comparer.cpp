@@ -39,9 +39,7 @@ void ChunkComparer::finish(DiffTotals& totals) {
   totals.worst = worst_.take();
   totals.worst_limit = pass_.worst;
   for (Mismatch& mismatch : totals.worst) add_origin(pass_.origin, mismatch.index);
-  for (Shape* index : {&totals.steps.row.index, &totals.steps.block.index}) {
-    if (!index->empty()) add_origin(pass_.origin, *index);
-  }
+  for (Shape* index : totals.steps.indices()) add_origin(pass_.origin, *index);
   totals.first_mismatch = first_.index();
   if (totals.first_mismatch) add_origin(pass_.origin, *totals.first_mismatch);
 }

@@ -6,13 +6,25 @@
 
 #include "kernels/cpu/decode.h"
 #include "kernels/cpu/run_sums.h"
+#include "kernels/cpu/vectorised.h"
 #include "lib/engine/plan.h"
+#include "lib/metrics/error_parts.h"
 #include "lib/tensor/scratch_buffer.h"
 
 namespace tensoreval {
 namespace {
 
 constexpr std::int64_t kLongestRun = 32;
+
+/// These are squares of ratios to the step. A run above the first is looked into, and with
+/// an importance matrix one above the second.
+constexpr double kSuspectRun = 3 * 3;
+constexpr double kStrainedRun = 2 * 2;
+/// What a method has done on purpose counts up to these, which lie just below the limits.
+constexpr double kExcusedRow = 2.8 * 2.8;
+constexpr double kExcusedRun = 4.5 * 4.5;
+/// Chance seldom makes a systematic error, so it weighs more. That finds a doubled scale in 3 bits.
+constexpr double kSystematicWeight = 1.5 * 1.5;
 
 class FloatScratch {
  public:
@@ -48,6 +60,7 @@ class StepMeter {
         rows_(width_ % run_ == 0 ? std::max<std::int64_t>(4096 / width_, 1) : 1),
         golden_(rows_ * width_),
         test_(rows_ * width_),
+        careful_(2 * rows_ * width_),
         sums_(4 * rows_ * runs_) {}
 
   void add(const Values& golden, const Values& test, const Values* noise, StepTotals& totals) {
@@ -58,18 +71,22 @@ class StepMeter {
         const float* const values = golden_.decode(noise->from(first), length);
         cpu::sum_runs(values, values, length, run_, unit(), {nullptr, noises(), nullptr});
       }
-      const float* const g = golden_.decode(golden.from(first), length);
-      const float* const t = test_.decode(test.from(first), length);
+      const float* g = golden_.decode(golden.from(first), length);
+      const float* t = test_.decode(test.from(first), length);
       if (model_.column_order.empty()) sum(g, t, length);
       if (!model_.column_order.empty() || !are_errors_finite(length)) sum_with_care(g, t, length);
-      for (std::int64_t row = 0; row * width_ < length; ++row)
-        add_row(row * runs_, first + row * width_, noise != nullptr);
+      cpu::vectorised([&] {
+        for (std::int64_t row = 0, at = 0; at < length; ++row, at += width_)
+          add_row(g + at, t + at, row * runs_, first + at, noise != nullptr);
+      });
     }
     const int exponent = -2 * std::ilogb(model_.unit);
     totals.error.add(error_, exponent);
     totals.expected.add(expected_, exponent);
     totals.row.merge({worst_row_.square, box_.index_of(worst_row_.at)});
     totals.block.merge({worst_run_.square, box_.index_of(worst_run_.at)});
+    for (const auto& [column, runs] : strained_) totals.strained[column].merge(runs);
+    if (box_.origin.empty() || box_.origin.back() == 0) totals.rows += count / width_;
   }
 
  private:
@@ -99,19 +116,21 @@ class StepMeter {
   }
 
   /// Puts the columns in order, and leaves out NaN and infinities, which have their own check.
-  void sum_with_care(const float* golden, const float* test, std::int64_t length) const {
-    const FloatScratch g(length);
-    const FloatScratch t(length);
+  void sum_with_care(const float*& golden, const float*& test, std::int64_t length) const {
+    float* const g = careful_.data();
+    float* const t = g + length;
     const std::vector<std::int32_t>& order = model_.column_order;
     for (std::int64_t row = 0; row < length; row += width_) {
       for (std::int64_t column = 0; column < width_; ++column) {
         const std::int64_t from = row + (order.empty() ? column : order[column]);
         const bool is_finite = std::isfinite(golden[from]) && std::isfinite(test[from]);
-        g.data()[row + column] = is_finite ? golden[from] : 0;
-        t.data()[row + column] = is_finite ? test[from] : 0;
+        g[row + column] = is_finite ? golden[from] : 0;
+        t[row + column] = is_finite ? test[from] : 0;
       }
     }
-    sum(g.data(), t.data(), length);
+    golden = g;
+    test = t;
+    sum(g, t, length);
   }
 
   /// Turns the row's peaks into the expected mean square of each run's error.
@@ -138,27 +157,73 @@ class StepMeter {
 
   [[nodiscard]] std::int64_t last_run() const { return width_ - (runs_ - 1) * run_; }
 
-  void add_row(std::int64_t first, std::int64_t at, bool has_noise) {
+  [[nodiscard]] double suspect_square() const {
+    return model_.may_sacrifice ? kStrainedRun : kSuspectRun;
+  }
+
+  /// Replaces the error of each run that stands out by what counts against it, and returns the same
+  /// for the row, which starts at `at`. `mean` is the mean square that is expected of it.
+  [[gnu::noinline]] double look_into(const float* golden, const float* test, std::int64_t first,
+                                     std::int64_t at, double mean) {
+    std::vector<ErrorParts> runs(runs_);
+    ErrorParts row;
+    double scatter = 0;
+    for (std::int64_t i = 0; i < runs_; ++i) {
+      for (std::int64_t j = i * run_; j < std::min((i + 1) * run_, width_); ++j)
+        runs[i].add(golden[j] * model_.unit, (double{test[j]} - golden[j]) * model_.unit);
+      row.merge(runs[i]);
+      scatter += (runs[i].total() - runs[i].systematic()) / width_;
+    }
+    double error = 0;
+    for (std::int64_t i = 0; i < runs_; ++i) {
+      float& found = errors()[first + i];
+      const double own = std::max<double>(peaks()[first + i], mean);
+      const double excused = kExcusedRun * own * run_;
+      error += model_.may_sacrifice ? std::min<double>(found, excused) : found;
+      if (found <= suspect_square() * own * run_) continue;
+      double counted =
+          std::max(model_.may_move ? std::min<double>(found, excused) : found,
+                   kSystematicWeight * runs[i].systematic() * own / std::max(own, scatter));
+      if (model_.may_sacrifice) {
+        strained_[(box_.origin.empty() ? 0 : box_.origin.back()) + i * run_].merge(
+            {1, runs[i].is_lost() ? 1 : 0, {counted / (own * run_), box_.index_of(at + i * run_)}});
+        counted = std::min(counted, excused);
+      }
+      found = static_cast<float>(counted);
+    }
+    if (!model_.may_move) return error;
+    return std::min(error, std::max(kExcusedRow * mean * width_, row.systematic()));
+  }
+
+  void add_row(const float* golden, const float* test, std::int64_t first, std::int64_t at,
+               bool has_noise) {
     expect(first, has_noise);
     const float* const expected = peaks() + first;
     const float* const found = errors() + first;
-    const double error = std::reduce(found, found + runs_, 0.0);
+    double error = std::reduce(found, found + runs_, 0.0);
     const double mean = (std::reduce(expected, expected + runs_ - 1, 0.0) * run_ +
                          double{expected[runs_ - 1]} * last_run()) /
                         width_;
+    // Methods that move weights spread the error over a row, and into its quiet blocks.
+    const float least = model_.is_plain_rounding ? 0 : static_cast<float>(mean);
+    const auto any_above = [&](double square) {
+      const auto bar = static_cast<float>(square * run_);
+      int above = 0;
+      for (std::int64_t i = 0; i < runs_; ++i)
+        above += found[i] > bar * std::max(expected[i], least) ? 1 : 0;
+      return above > 0;
+    };
+    if (!model_.is_plain_rounding && error < HUGE_VAL &&
+        (error > kExcusedRow * mean * width_ || any_above(suspect_square())))
+      error = look_into(golden, test, first, at, mean);
     error_ += error;
     expected_ += mean * width_;
     // A few values vary too much to be judged as a row, or as a whole run.
     const double square = error / (mean * std::max(width_, run_));
     if (square > worst_row_.square) worst_row_ = {square, at};
 
-    // Methods that move weights spread the error over a row, and into its quiet blocks.
-    const float least = model_.is_plain_rounding ? 0 : static_cast<float>(mean);
-    const auto bar = static_cast<float>(worst_run_.square * run_);
-    int above = 0;
-    for (std::int64_t i = 0; i < runs_; ++i)
-      above += found[i] > bar * std::max(expected[i], least) ? 1 : 0;
-    for (std::int64_t i = 0; above > 0 && i < runs_; ++i) {
+    if (!any_above(worst_run_.square)) return;
+    for (std::int64_t i = 0; i < runs_; ++i) {
       const double own = found[i] / (double{std::max(expected[i], least)} * run_);
       const std::int64_t column = i * run_;
       if (own > worst_run_.square)
@@ -175,11 +240,13 @@ class StepMeter {
   std::int64_t rows_;
   FloatScratch golden_;
   FloatScratch test_;
+  FloatScratch careful_;
   FloatScratch sums_;
   double error_ = 0;
   double expected_ = 0;
   Worst worst_row_;
   Worst worst_run_;
+  std::map<std::int64_t, StrainedRuns> strained_;
 };
 
 }  // namespace
@@ -189,6 +256,25 @@ void StepTotals::merge(const StepTotals& other) {
   expected.merge(other.expected);
   row.merge(other.row);
   block.merge(other.block);
+  for (const auto& [column, runs] : other.strained) strained[column].merge(runs);
+  rows += other.rows;
+}
+
+WorstStep StepTotals::worst_block() const {
+  WorstStep worst = block;
+  for (const auto& [column, runs] : strained) {
+    const bool is_sacrifice =
+        runs.count >= std::max<std::int64_t>(rows / 100, 4) && runs.lost < rows / 4;
+    if (!is_sacrifice) worst.merge(runs.worst);
+  }
+  return worst;
+}
+
+std::vector<Shape*> StepTotals::indices() {
+  std::vector<Shape*> all = {&row.index, &block.index};
+  for (auto& [column, runs] : strained) all.push_back(&runs.worst.index);
+  std::erase_if(all, [](const Shape* index) { return index->empty(); });
+  return all;
 }
 
 void add_steps(const Values& golden, const Values& test, const Box& box, const StepModel& model,

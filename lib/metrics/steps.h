@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -24,6 +25,9 @@ struct StepModel {
   std::optional<Tensor> noise = {};
   /// Whether each element is held to its step, as no method has moved any on purpose.
   bool is_plain_rounding = false;
+  /// As in Quantisation.
+  bool may_sacrifice = false;
+  bool may_move = false;
   /// A power of two that brings GOLDEN's values near 1.
   double unit = 1;
 };
@@ -43,6 +47,25 @@ struct WorstStep {
   }
 };
 
+/// The runs at one place in each row that an importance matrix may have sacrificed.
+struct StrainedRuns {
+  std::int64_t count = 0;
+  /// Those of them whose error is about as large as their values.
+  std::int64_t lost = 0;
+  WorstStep worst;
+
+  void merge(const StrainedRuns& other) {
+    count += other.count;
+    lost += other.lost;
+    worst.merge(other.worst);
+  }
+
+  template <class Archive>
+  void fields(Archive& archive) {
+    archive(count, lost, worst);
+  }
+};
+
 struct StepTotals {
   /// The squares of the error, and those that were expected.
   ExactSum error;
@@ -50,12 +73,19 @@ struct StepTotals {
   WorstStep row;
   /// Of the runs of up to 32 elements within a block.
   WorstStep block;
+  /// By their first column. `block` counts them only as far as they could be excused.
+  std::map<std::int64_t, StrainedRuns> strained;
+  std::int64_t rows = 0;
 
   void merge(const StepTotals& other);
+  /// A sacrifice shows in many rows, and spares most of them. Any other run counts in full.
+  [[nodiscard]] WorstStep worst_block() const;
+  /// All indices that it holds, for moving them to another frame.
+  std::vector<Shape*> indices();
 
   template <class Archive>
   void fields(Archive& archive) {
-    archive(error, expected, row, block);
+    archive(error, expected, row, block, strained, rows);
   }
 };
 

@@ -301,3 +301,19 @@ def test_renames_may_stand_in_a_rules_file_and_apply_to_golden():
     Path("r.toml").write_text("rename = ['^net/=']\ngolden_rename = ['^module\\.=']\n")
     assert program_json("diff", "g.npz", "t.npz", "--rules", "r.toml")["tensors"][0]["name"] == "fc"
     assert program("diff", "g.npz", "t.npz", "--golden-rename", r"module\.=net/").returncode == 0
+
+
+def test_a_doubled_scale_shows_in_three_bits(weights):
+    tensors, config = quantised(weights, partial(quantisers.pack_quantized, bits=3, symmetric=True))
+    tensors["model.layers.1.a.weight_scale"][30, 1] *= 2
+    assert failing(judged(tensors, config)) == [DOWN]
+
+
+def test_a_folded_column_that_is_rounded_to_zero_does_not_contradict_its_norm():
+    layer = llama_layer()
+    for name in ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"):
+        layer[name][:, 3] /= 40
+        layer[name][0, 3] = 0.012
+    save_model("source", as_model(layer))
+    result = judged(*quantised(with_folded_factors(layer), quantisers.awq))
+    assert result, result

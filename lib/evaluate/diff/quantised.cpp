@@ -10,8 +10,9 @@
 namespace tensoreval {
 namespace {
 
-/// GPTQ and importance matrices trade error in the weights for less in the outputs.
 constexpr double kTensorSteps = 2;
+/// GPTQ trades error in the weights for less in the outputs.
+constexpr double kMovedTensorSteps = 2.5;
 constexpr double kRowSteps = 3;
 constexpr double kBlockSteps = 5;
 /// Half a step is the square root of 3, and GOLDEN's own rounding adds to it.
@@ -47,11 +48,14 @@ std::optional<StepPlan> StepPlan::of(const OperandPair& pair, const GoldenScale&
                  .rms_share = format->rms_share,
                  .floor = floor,
                  .is_plain_rounding = format->is_plain_rounding,
+                 .may_sacrifice = format->may_sacrifice,
+                 .may_move = format->may_move,
                  .unit = std::clamp(pass.rows->params.unit, 0x1p-100, 0x1p100)};
   plan.facts_ = {.bits_per_weight = format->bits_per_weight,
                  .floor = floor,
                  .keeps_rows = true,
-                 .is_plain_rounding = format->is_plain_rounding};
+                 .is_plain_rounding = format->is_plain_rounding,
+                 .may_move = format->may_move};
   if (format->noise && test.source == format->values && test.count() > 0) plan.find_blocks(*format);
   if (format->is_plain_rounding) {
     const DType dtype = pair.golden->tensor.dtype;
@@ -75,6 +79,8 @@ void StepPlan::find_blocks(const Quantisation& quantisation) {
     model_.column_order = quantisation.column_order;
     if (test.is_dense() && test.rank() > 0 && test.shape.back() == row) return;
     axes_ = axes;
+    // A small row that runs across the blocks is rightly rounded to 0.
+    facts_.keeps_rows = test.is_dense();
     matrix_ = {test.count() / row, row};
     return;
   }
@@ -116,8 +122,7 @@ void StepPlan::measure(Engine& engine, const DiffPass& pass, DiffTotals& totals)
     if (model.noise) model.noise = cropped(*model.noise, test.regions[i]);
     StepTotals own = measure_steps(engine, view(golden.tensor, golden.regions[i]),
                                    view(test.tensor, test.regions[i]), model, pass.portion);
-    for (Shape* const index : {&own.row.index, &own.block.index}) {
-      if (index->empty()) continue;
+    for (Shape* const index : own.indices()) {
       const Shape within =
           axes_.empty() ? *index
                         : unravel(ravel(*index, matrix_), permuted(test.tensor, axes_).shape);
@@ -134,7 +139,7 @@ void set_step_metrics(const StepFacts& facts, const DiffTotals& totals, Metrics&
   const long double square = error == 0 ? 0 : error / expected_squares(facts, totals);
   metrics.set(Metric::step_ratio, static_cast<double>(std::sqrt(square)));
   metrics.set(Metric::worst_row_step_ratio, std::sqrt(totals.steps.row.square));
-  metrics.set(Metric::worst_block_step_ratio, std::sqrt(totals.steps.block.square));
+  metrics.set(Metric::worst_block_step_ratio, std::sqrt(totals.steps.worst_block().square));
   metrics.set(Metric::bits_per_weight, facts.bits_per_weight);
 }
 
@@ -142,7 +147,8 @@ std::vector<Gate> step_limits(const StepFacts& facts, const DiffTotals& totals,
                               const Metrics& metrics) {
   // The ratio of a handful of values varies as that of a block does.
   const bool is_small = totals.elements < 32 && !facts.is_plain_rounding;
-  std::vector<Gate> limits = {at_most(Metric::step_ratio, is_small ? kRowSteps : kTensorSteps),
+  const double tensor_steps = facts.may_move ? kMovedTensorSteps : kTensorSteps;
+  std::vector<Gate> limits = {at_most(Metric::step_ratio, is_small ? kRowSteps : tensor_steps),
                               at_most(Metric::worst_row_step_ratio, kRowSteps),
                               at_most(Metric::worst_block_step_ratio,
                                       facts.is_plain_rounding ? kElementSteps : kBlockSteps)};
@@ -169,7 +175,7 @@ std::optional<std::string> step_note(const StepTotals& totals, const std::vector
   if (has_failed(Metric::worst_row_step_ratio))
     return "the worst row starts at " + shape_text(totals.row.index);
   if (has_failed(Metric::worst_block_step_ratio))
-    return "the worst block starts at " + shape_text(totals.block.index);
+    return "the worst block starts at " + shape_text(totals.worst_block().index);
   return std::nullopt;
 }
 

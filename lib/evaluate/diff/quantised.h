@@ -21,12 +21,14 @@ struct StepFacts {
   /// Whether no value that GOLDEN's own size keeps from 0 may be rounded to it.
   bool keeps_rows = false;
   bool is_plain_rounding = false;
+  bool may_move = false;
   /// False where the user has said how to judge.
   bool decides = false;
 
   template <class Archive>
   void fields(Archive& archive) {
-    archive(bits_per_weight, coarsest_share, floor, keeps_rows, is_plain_rounding, decides);
+    archive(bits_per_weight, coarsest_share, floor, keeps_rows, is_plain_rounding, may_move,
+            decides);
   }
 };
 

@@ -26,9 +26,15 @@ struct Slope {
   [[nodiscard]] double doubt() const {
     return std::sqrt(std::max(tt - gt * value(), 0.0) / gg / std::max<std::int64_t>(count - 1, 1));
   }
-  /// Rounding and clipping shrink a channel, and most of all one that is far below its neighbours.
-  [[nodiscard]] bool allows(double factor) const {
-    return !(std::fabs(value() - factor) > 0.3 * factor + 6 * doubt());
+  /// The sum of the squares that this factor leaves.
+  [[nodiscard]] double left_by(double factor) const {
+    return tt - 2 * factor * gt + factor * factor * gg;
+  }
+  /// Rounding and clipping shrink a channel. One that is far below its neighbours is rounded to 0,
+  /// and then has about their error, `usual`.
+  [[nodiscard]] bool allows(double factor, double usual) const {
+    return !(std::fabs(value() - factor) > 0.3 * factor + 6 * doubt()) ||
+           left_by(factor) <= 2 * usual;
   }
 };
 
@@ -60,6 +66,13 @@ bool is_factor(double value) {
   return value > 0 && std::isfinite(value);
 }
 
+double median_of(std::vector<double> values) {
+  std::replace_if(
+      values.begin(), values.end(), [](double value) { return std::isnan(value); }, HUGE_VAL);
+  std::nth_element(values.begin(), values.begin() + values.size() / 2, values.end());
+  return values[values.size() / 2];
+}
+
 /// How far the consumers' columns lie from these factors, as the median of a logarithm.
 double misfit(const std::vector<Slope>& slopes, const std::vector<double>& factors) {
   std::vector<double> gaps;
@@ -67,8 +80,7 @@ double misfit(const std::vector<Slope>& slopes, const std::vector<double>& facto
     const double ratio = slopes[i].value() / factors[i];
     gaps.push_back(is_factor(ratio) ? std::fabs(std::log(ratio)) : HUGE_VAL);
   }
-  std::nth_element(gaps.begin(), gaps.begin() + gaps.size() / 2, gaps.end());
-  return gaps[gaps.size() / 2];
+  return median_of(std::move(gaps));
 }
 
 /// Whether the columns lie nearer to the factors than to 1, in the channels where that differs.
@@ -89,9 +101,13 @@ bool is_confirmed(const std::vector<Slope>& slopes, const std::vector<double>& f
 /// Where the producer's factor is not the consumers', theirs is taken, and the producer fails.
 std::vector<double> agreed(const std::vector<Slope>& slopes, std::vector<double> factors) {
   if (!is_confirmed(slopes, factors)) return {};
+  std::vector<double> errors;
+  for (const Slope& slope : slopes)
+    errors.push_back(slope.gg > 0 ? slope.left_by(slope.value()) : 0);
+  const double usual = median_of(std::move(errors));
   for (std::size_t i = 0; i < slopes.size(); ++i) {
     const double own = slopes[i].value();
-    if (!is_factor(factors[i]) || (is_factor(own) && !slopes[i].allows(factors[i])))
+    if (!is_factor(factors[i]) || (is_factor(own) && !slopes[i].allows(factors[i], usual)))
       factors[i] = is_factor(own) ? own : 1;
   }
   return factors;

@@ -70,6 +70,16 @@ QuantisationConfig::QuantisationConfig(InputFiles& files, const std::string& fol
     settings_.insert(file[pointer].begin(), file[pointer].end());
     if (*place.method != '\0') settings_.emplace("quant_method", place.method);
   }
+  names_gptq_ = settings_.value("quant_method", Json()) == "gptq";
+  for (const QuantisationConfig& group : sections("config_groups")) {
+    const QuantisationConfig weights = group.section("weights");
+    names_gptq_ = names_gptq_ || (weights.has("actorder") && !weights.is_false("actorder"));
+  }
+  // Without an order of the columns, only llm-compressor's recipe tells.
+  const std::string recipe = folder + "recipe.yaml";
+  std::error_code absent;
+  if (!names_gptq_ && has("config_groups") && std::filesystem::is_regular_file(recipe, absent))
+    names_gptq_ = read_text_file(files, recipe).find("GPTQModifier") != std::string::npos;
 }
 
 bool QuantisationConfig::has(const std::string& key) const {

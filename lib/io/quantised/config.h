@@ -17,6 +17,8 @@ class QuantisationConfig {
 
   /// `quant_method`, or what stands for it; empty without a configuration.
   [[nodiscard]] std::string method() const { return text("quant_method"); }
+  /// Whether GPTQ, the method, made the checkpoint, in whatever format.
+  [[nodiscard]] bool names_gptq() const { return names_gptq_; }
 
   [[nodiscard]] bool has(const std::string& key) const;
   /// These throw Error for a value of another type. Text comes in lower case; all are empty or 0
@@ -37,6 +39,7 @@ class QuantisationConfig {
 
  private:
   nlohmann::json settings_ = nlohmann::json::object();
+  bool names_gptq_ = false;
 };
 
 /// Throws an Error that names `origin`, unless the text is a JSON object.

@@ -79,8 +79,11 @@ class Dequantiser {
     if (dialect == nullptr) return;
     const QuantisationConfig& config = config_of(stored);
     Parts parts(all_, dialect->stem_of(stored.name));
-    decode(stored, parts.stem() + std::string(dialect->weight), parts,
-           [&](Parts& own) { return dialect->read(own, config); });
+    decode(stored, parts.stem() + std::string(dialect->weight), parts, [&](Parts& own) {
+      Scheme scheme = dialect->read(own, config);
+      scheme.may_move = config.names_gptq();
+      return scheme;
+    });
     has_dialect_ = true;
   }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "kernels/cpu/decode.h"
+#include "kernels/cpu/vectorised.h"
 #include "lib/io/quantised/fields.h"
 #include "lib/tensor/scratch_buffer.h"
 #include "lib/tensor/tensor_reader.h"
@@ -48,7 +49,7 @@ class WeightDecoder {
       const std::int64_t columns = std::min(most, width - column);
       const Box box = {{first / width, column}, {columns == width ? most / width : 1, columns}};
       look_up(box, out);
-      scale(box, out);
+      cpu::vectorised([&] { scale(box, out); });
       first += box.count();
       count -= box.count();
       out += box.count();

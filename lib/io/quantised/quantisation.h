@@ -28,6 +28,12 @@ struct Quantisation {
   double rms_share = 0;
   /// Whether each value is the nearest that its scale allows, as for activations.
   bool is_plain_rounding = false;
+  /// Whether an importance matrix chose the scales. For the sake of one column it may give the rest
+  /// of each block an error of many steps.
+  bool may_sacrifice = false;
+  /// Whether GPTQ chose the codes. It makes up for the error of one column in the others, which
+  /// beside a huge activation leaves a row mostly noise.
+  bool may_move = false;
   /// An error that any value may have, since scales underflow. It may read them.
   std::function<double()> floor = [] { return 0.0; };
   /// The decoded f32 values.

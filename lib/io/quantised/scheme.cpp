@@ -43,6 +43,17 @@ double least_step(DType dtype) {
   return std::ldexp(1.0, format.min_exponent - format.mantissa_bits);
 }
 
+/// Libraries give a block of zeros the scale 1, which says nothing of the step that it should have.
+Tensor without_ones(const Tensor& scales) {
+  const auto open = [scales]() -> FillFloats {
+    return [reader = std::make_shared<TensorReader>(scales)](auto first, auto count, float* out) {
+      for (const double scale : reader->reals_flat(first, count))
+        *out++ = scale == 1 ? 0 : static_cast<float>(scale);
+    };
+  };
+  return dense_tensor(float_source(scales.count(), open), DType::f32, scales.shape);
+}
+
 /// The error of a float type's codes follows their size, down to its subnormals.
 void expect_float_error(const Scheme& scheme, Quantisation& quantisation) {
   const PackedWeight& weight = scheme.weight;
@@ -84,6 +95,8 @@ void expect_step_error(const Scheme& scheme, Quantisation& quantisation) {
   noise.code_book.clear();
   noise.zero_points = noise.biases = std::nullopt;
   noise.zero_point = 0;
+  if (scheme.scales_fit_values && weight.scales.count() > 1)
+    noise.scales = without_ones(weight.scales);
   quantisation.noise = decoded(noise).source;
 
   const bool blocks_lie_in_rows = scheme.true_row % weight.block_columns == 0;
@@ -161,6 +174,7 @@ StoredTensor decoded_tensor(const Scheme& scheme, std::int64_t stored_bytes) {
   Quantisation quantisation = {.name = scheme.name,
                                .bits_per_weight = 8.0 * stored_bytes / stored.tensor.count(),
                                .row = scheme.true_row > 0 ? scheme.true_row : weight.codes.shape[1],
+                               .may_move = scheme.may_move,
                                .values = stored.tensor.source};
   const bool has_float_codes = is_float(weight.codes.dtype) && weight.code_book.empty();
   quantisation.is_plain_rounding = !scheme.scales_fit_values && !has_float_codes;

@@ -29,6 +29,8 @@ struct Scheme {
   std::int64_t true_row = 0;
   /// The relative error of scales that are quantised themselves.
   double scale_error = 0;
+  /// As in Quantisation.
+  bool may_move = false;
 };
 
 /// Gives the weight these scales, of which the last two axes count the blocks of a matrix; or one

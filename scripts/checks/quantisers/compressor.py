@@ -5,6 +5,7 @@ import json
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import torch
 import transformers
@@ -49,9 +50,11 @@ def compress(source: Path, folder: Path, method: str, preset: str) -> None:
             "num_calibration_samples": SAMPLES,
             "max_seq_length": TOKENS,
         }
-    importlib.import_module("llmcompressor").oneshot(
-        model=model, processor=tokenizer, recipe=recipe_for(method, preset), **calibration
-    )
+    # Its AWQ pins memory, which needs a GPU.
+    with mock.patch.object(torch.Tensor, "pin_memory", lambda tensor: tensor):
+        importlib.import_module("llmcompressor").oneshot(
+            model=model, processor=tokenizer, recipe=recipe_for(method, preset), **calibration
+        )
     model.save_pretrained(folder, save_compressed=True)
 
 

@@ -168,8 +168,8 @@ Quantisation quantisation_of(const Type& type, const Tensor& decoded) {
           .noise = share_of_peaks(decoded.source, type.block_values, type.peak_share)};
 }
 
-StoredTensor dequantised_tensor(Record record, const Type& type, SourcePtr blocks,
-                                bool big_endian) {
+StoredTensor dequantised_tensor(Record record, const Type& type, SourcePtr blocks, bool big_endian,
+                                bool has_importance) {
   if (big_endian && !type.factors) {
     return unreadable_tensor(std::move(record.name), std::move(record.shape),
                              fmt::format("big-endian type {} cannot be decoded", type.name));
@@ -179,11 +179,14 @@ StoredTensor dequantised_tensor(Record record, const Type& type, SourcePtr block
   StoredTensor stored;
   stored.name = std::move(record.name);
   stored.tensor = dense_tensor(decoded_source(std::move(blocks), code), DType::f32, record.shape);
-  stored.quantisation = std::make_shared<const Quantisation>(quantisation_of(type, stored.tensor));
+  Quantisation quantisation = quantisation_of(type, stored.tensor);
+  quantisation.may_sacrifice = has_importance;
+  stored.quantisation = std::make_shared<const Quantisation>(std::move(quantisation));
   return stored;
 }
 
-StoredTensor tensor_of(const InputFile& file, const Header& header, Record record) {
+StoredTensor tensor_of(const InputFile& file, const Header& header, Record record,
+                       bool has_importance) {
   const std::int64_t count = declared_count(file.path, record.name, record.shape);
   const Type* const type = find_type(record.type);
   if (type == nullptr) {
@@ -203,7 +206,7 @@ StoredTensor tensor_of(const InputFile& file, const Header& header, Record recor
   const std::int64_t start = bytes == 0 ? 0 : header.data_start + std::int64_t(record.offset);
   if (type->plain.empty()) {
     return dequantised_tensor(std::move(record), *type, window(file.source, start, bytes),
-                              header.big_endian);
+                              header.big_endian, has_importance);
   }
   StoredTensor stored = stored_elements(std::move(record.name), *find_element_type(type->plain),
                                         std::move(record.shape), file.source, start);
@@ -213,14 +216,16 @@ StoredTensor tensor_of(const InputFile& file, const Header& header, Record recor
 
 void add_tensors(const InputFile& file, Header header, Contents& contents) {
   const auto path = std::make_shared<const std::string>(file.path);
+  if (header.part() == 0) {
+    contents.architecture = std::move(header.architecture);
+    contents.counts = std::move(header.counts);
+  }
+  const bool has_importance = contents.counts.contains("quantize.imatrix.entries_count");
   for (Record& record : header.records) {
-    contents.tensors.push_back(tensor_of(file, header, std::move(record)));
+    contents.tensors.push_back(tensor_of(file, header, std::move(record), has_importance));
     contents.tensors.back().path = path;
   }
   check_tensor_count(file.path, contents.tensors.size());
-  if (header.part() > 0) return;
-  contents.architecture = std::move(header.architecture);
-  contents.counts = std::move(header.counts);
 }
 
 std::string part_suffix(std::int64_t part, std::int64_t parts) {
