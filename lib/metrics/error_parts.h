@@ -32,7 +32,7 @@ class ErrorParts {
     return std::min(dd_, (gg_ > 0 ? gd_ * gd_ / gg_ : 0) + sum_ * sum_ / count_);
   }
   /// Whether the error is about as large as GOLDEN.
-  [[nodiscard]] bool is_lost() const { return dd_ > gg_ / 2; }
+  [[nodiscard]] bool is_lost() const { return dd_ > 0.9 * gg_; }
 
  private:
   std::int64_t count_ = 0;

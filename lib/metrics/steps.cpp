@@ -19,7 +19,7 @@ constexpr std::int64_t kLongestRun = 32;
 /// These are squares of ratios to the step. A run above the first is looked into, and with
 /// an importance matrix one above the second.
 constexpr double kSuspectRun = 3 * 3;
-constexpr double kStrainedRun = 2 * 2;
+constexpr double kStrainedRun = 1.5 * 1.5;
 /// What a method has done on purpose counts up to these, which lie just below the limits.
 constexpr double kExcusedRow = 2.8 * 2.8;
 constexpr double kExcusedRun = 4.5 * 4.5;
