@@ -53,6 +53,9 @@ class DiffScreen {
   /// A relative safety margin, well above the rounding error of an f32 subtraction.
   static constexpr double kMargin = 0x1p-20;
   static constexpr double kLargeFactor = 0x1p120;
+  /// A lower floor is left out, which is stricter. With it each pair of zeros would give a
+  /// subnormal product, and those are very slow on Intel's CPUs.
+  static constexpr double kTinyFloor = 0x1p-100;
 
   static HWY_INLINE Floats at_most(double value) {
     return hn::Set(FloatTag(), float_at_most(std::min<double>(value, FLT_MAX)));
@@ -87,11 +90,11 @@ class DiffScreen {
     const double steps = params_.ulp_steps == 0 ? 0 : state.max_ulp / params_.ulp_steps;
     const bool rel_is_exact = state.max_rel <= kExactRatio;
     const bool ulp_is_exact = rel_is_exact || (types_are_alike_ && steps <= kExactRatio);
-    const Records records = {at_most(state.max_rel * (rel_is_exact ? 1 : 1 - kMargin)),
-                             at_most(steps * (ulp_is_exact ? 1 : 1 - kMargin)),
-                             at_most(state.atol_needed * (1 - kMargin)),
-                             at_most(params_.rtol * (1 - kMargin)),
-                             bits_of(at_most(params_.ulp_floor))};
+    const Records records = {
+        at_most(state.max_rel * (rel_is_exact ? 1 : 1 - kMargin)),
+        at_most(steps * (ulp_is_exact ? 1 : 1 - kMargin)),
+        at_most(state.atol_needed * (1 - kMargin)), at_most(params_.rtol * (1 - kMargin)),
+        bits_of(at_most(params_.ulp_floor > kTinyFloor ? params_.ulp_floor : 0))};
     // Within max_rel, and so within rtol, no atol is needed.
     const bool may_need_atol = params_.rtol != 0 && state.max_rel > params_.rtol * (1 - kMargin);
     const int tests = (state.max_rel < HUGE_VAL ? kRel : 0) | (params_.ulp_steps != 0 ? kUlp : 0) |

@@ -48,8 +48,7 @@ class WeightDecoder {
       const std::int64_t most = std::min(count, kBatch);
       const std::int64_t columns = std::min(most, width - column);
       const Box box = {{first / width, column}, {columns == width ? most / width : 1, columns}};
-      look_up(box, out);
-      cpu::vectorised([&] { scale(box, out); });
+      decode(box, out);
       first += box.count();
       count -= box.count();
       out += box.count();
@@ -57,10 +56,7 @@ class WeightDecoder {
   }
 
  private:
-  void look_up(const Box& box, float* out) const {
-    const std::int64_t count = box.count();
-    const ScratchBuffer stored(count * size_of(weight_->codes.dtype));
-    const Values codes = codes_.read(box, stored.data());
+  void look_up(const Values& codes, std::int64_t count, float* out) const {
     if (!weight_->code_book.empty()) {
       const float* const book = weight_->code_book.data();
       for (std::int64_t i = 0; i < count; ++i) out[i] = book[stored_as<std::uint8_t>(codes, i)];
@@ -87,7 +83,10 @@ class WeightDecoder {
     return {{top, left}, {height, right + 1 - left}};
   }
 
-  void scale(const Box& box, float* out) const {
+  /// A row at a time, so that it is scaled while it is in the first-level cache.
+  void decode(const Box& box, float* out) const {
+    const ScratchBuffer stored(box.count() * size_of(weight_->codes.dtype));
+    const Values codes = codes_.read(box, stored.data());
     const Box blocks = blocks_of(box);
     const BlockValues scales(scales_, blocks);
     const BlockValues zero_points(zero_points_, blocks);
@@ -101,6 +100,7 @@ class WeightDecoder {
     };
     const std::int64_t width = box.extent[1];
     for (std::int64_t row = 0; row < box.extent[0]; ++row, out += width) {
+      look_up(codes.from(row * width), width, out);
       std::int64_t block =
           (block_of_row(box.origin[0] + row) - blocks.origin[0]) * blocks.extent[1];
       if (!weight_->block_of_column.empty()) {
@@ -109,8 +109,11 @@ class WeightDecoder {
         continue;
       }
       std::int64_t run = weight_->block_columns - box.origin[1] % weight_->block_columns;
-      for (std::int64_t done = 0; done < width; done += std::exchange(run, weight_->block_columns))
-        scale_run(block++, out + done, std::min(run, width - done));
+      cpu::vectorised([&] {
+        for (std::int64_t done = 0; done < width;
+             done += std::exchange(run, weight_->block_columns))
+          scale_run(block++, out + done, std::min(run, width - done));
+      });
     }
   }
 

@@ -113,6 +113,40 @@ TEST_CASE("diff agrees with the reference for every dtype and awkward length") {
   check_diff_cases(cases);
 }
 
+TEST_CASE("bytes agree with the reference, with the largest sums and in any length") {
+  std::vector<DiffCase> cases;
+  for (const DType dtype : {DType::i8, DType::u8}) {
+    for (const std::int64_t length : awkward_lengths()) {
+      std::vector<double> golden = typical_values(dtype, length, length);
+      // Only without zeros is max_rel finite.
+      if (length % 2 == 0) std::replace(golden.begin(), golden.end(), 0.0, 3.0);
+      for (const double atol : {0.0, 2.5, 1e30}) {
+        cases.emplace_back(dtype, golden, dtype, disturbed(golden, dtype, length + 1),
+                           ToleranceOptions{atol, 0.0});
+      }
+    }
+    const std::vector<double> low(300'000, dtype == DType::i8 ? -128 : 0);
+    const std::vector<double> high(low.size(), low[0] + 255);
+    cases.emplace_back(dtype, low, dtype, high, ToleranceOptions{254.0, 0.0});
+    cases.emplace_back(dtype, high, dtype, low, ToleranceOptions{255.0, 0.0});
+  }
+  check_diff_cases(cases);
+}
+
+TEST_CASE("blocks that both sides share count as any others") {
+  std::vector<DiffCase> cases;
+  for (const DType dtype : {DType::f64, DType::f32, DType::bf16, DType::f8e5m2, DType::i16}) {
+    for (const double extreme : {-96.0, 96.0, kNan}) {
+      std::vector<double> golden = normal_values(9000, 11, 8);
+      golden[100] = is_float(dtype) || !std::isnan(extreme) ? extreme : 0;
+      std::vector<double> test = golden;
+      test[5000] += 16;
+      cases.emplace_back(dtype, golden, dtype, test, ToleranceOptions{0.5, 0.0});
+    }
+  }
+  check_diff_cases(cases);
+}
+
 TEST_CASE("diff agrees with the reference for every pair of dtypes") {
   std::vector<DiffCase> cases;
   for (const DType golden_type : kAllDTypes) {
@@ -137,6 +171,8 @@ TEST_CASE("diff agrees with the reference whatever kind of error there is") {
       [](double g, double n) { return n > 3.5 ? g + 1 : g; },
       [](double g, double) { return g + 1; },
       [](double g, double) { return 2 * g; },
+      [](double g, double) { return 1e-7 * g; },
+      [](double g, double n) { return g < 0 ? g : g * (1 + n / 3); },
       [](double, double) { return 0.0; },
       [](double, double n) { return n; }};
   std::vector<DiffCase> cases;

@@ -5,6 +5,7 @@
 // lengths and write to local arrays, which lets the compiler vectorise them.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -32,13 +33,16 @@ inline float half_at(Bytes bytes) {
 template <int kCount, int kBits, int kRun>
 Quants<kCount> unpack(Bytes packed) {
   constexpr int kFields = 8 / kBits;
+  // g++ unrolls a plain loop of 16 before it can vectorise it.
+  constexpr int kWidth = std::min(kRun, 16);
+  using Vector [[gnu::vector_size(kWidth)]] = std::uint8_t;
   Quants<kCount> quants;
-  for (int run = 0; run < kCount / (kRun * kFields); ++run) {
+  for (int first = 0; first < kCount / kFields; first += kWidth) {
+    Vector bytes;
+    std::memcpy(&bytes, packed + first, kWidth);
     for (int field = 0; field < kFields; ++field) {
-      for (int i = 0; i < kRun; ++i) {
-        quants[(run * kFields + field) * kRun + i] =
-            (packed[run * kRun + i] >> (field * kBits)) & ((1U << kBits) - 1);
-      }
+      const Vector fields = (bytes >> field * kBits) & std::uint8_t{(1U << kBits) - 1};
+      std::memcpy(&quants[(first / kRun * kFields + field) * kRun + first % kRun], &fields, kWidth);
     }
   }
   return quants;
@@ -53,12 +57,19 @@ auto joined(std::array<std::uint8_t, kCount> low, const std::array<std::uint8_t,
 /// Writes value_of(q) for kCount quants, and returns the end of what it wrote.
 template <int kCount, class ValueOf>
 std::byte* emit(Bytes quants, std::byte* out, ValueOf value_of) {
-  std::array<float, kCount> values;
-  // Limit unrolling, or g++ fully unrolls a 16-element loop and then fails to vectorise it.
+  // Wider loads would wait for the quants, which were stored 16 at a time.
+  constexpr int kPiece = std::min(kCount, 16);
+  for (int first = 0; first < kCount; first += kPiece) {
+    Quants<kPiece> piece;
+    std::memcpy(piece.data(), quants + first, kPiece);
+    // Limit unrolling, or g++ fully unrolls a 16-element loop and then fails to vectorise it.
 #pragma GCC unroll 4
-  for (int i = 0; i < kCount; ++i) values[i] = value_of(quants[i]);
-  std::memcpy(out, values.data(), sizeof values);
-  return out + sizeof values;
+    for (int i = 0; i < kPiece; ++i) {
+      const float value = value_of(piece[i]);
+      std::memcpy(out + (first + i) * sizeof value, &value, sizeof value);
+    }
+  }
+  return out + kCount * sizeof(float);
 }
 
 template <int kCount>
