@@ -67,8 +67,11 @@ inline TensorPair flat_parts(const TensorPair& pair, std::int64_t golden_first,
 /// Compares a pair when only the sums are needed. An infinite atol keeps the kernel on its fast
 /// path.
 inline DiffTotals sums_of(Engine& engine, const TensorPair& pair, bool equal_nan = false) {
+  // Summed by rows, as a run is, so that a fix gives the very figure that its finding promised.
+  RowPass rows({}, pair.golden.shape, 0);
+  rows.columns = 0;
   return compare_tensors(engine, pair.golden, pair.test,
-                         {.params = {.atol = HUGE_VAL, .equal_nan = equal_nan}});
+                         {.params = {.atol = HUGE_VAL, .equal_nan = equal_nan}, .rows = rows});
 }
 
 }  // namespace tensoreval::diagnosis
