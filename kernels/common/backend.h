@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "kernels/common/binary_loss.h"
 #include "kernels/common/diff_state.h"
 #include "kernels/common/image_state.h"
 #include "kernels/common/moment_state.h"
@@ -60,6 +61,8 @@ class Backend {
                             SoftmaxState* states) = 0;
   virtual void kl_rows(const Values& golden, const Values& test, RowBlock block,
                        KlState* states) = 0;
+  virtual void binary_losses(const Values& scores, RowBlock block, const BinaryQuery* queries,
+                             double inverse_temperature, double* losses) = 0;
 };
 
 }  // namespace tensoreval

@@ -59,6 +59,10 @@ class CpuBackend final : public Backend {
   void kl_rows(const Values& golden, const Values& test, RowBlock block, KlState* states) override {
     cpu::kl_rows(golden, test, block, states);
   }
+  void binary_losses(const Values& scores, RowBlock block, const BinaryQuery* queries,
+                     double inverse_temperature, double* losses) override {
+    cpu::binary_losses(scores, block, queries, inverse_temperature, losses);
+  }
 
  private:
   struct alignas(64) CacheLine {

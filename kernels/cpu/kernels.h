@@ -25,5 +25,7 @@ void rank_rows(const Values& scores, RowBlock block, const RankQuery* queries, R
 void softmax_rows(const Values& scores, RowBlock block, double inverse_temperature,
                   SoftmaxState* states);
 void kl_rows(const Values& golden, const Values& test, RowBlock block, KlState* states);
+void binary_losses(const Values& scores, RowBlock block, const BinaryQuery* queries,
+                   double inverse_temperature, double* losses);
 
 }  // namespace tensoreval::cpu

@@ -1,6 +1,6 @@
 # tests/cuda_sim compiles the same two lists for the CPU.
-set(kernel_sources column_error.cu diff.cu gather.cu moments.cu rank.cu softmax.cu
-                   squared_error.cu ssim.cu)
+set(kernel_sources binary_loss.cu column_error.cu diff.cu gather.cu moments.cu rank.cu
+                   softmax.cu squared_error.cu ssim.cu)
 set(host_sources backend.cpp device.cpp runtime.cpp)
 foreach(list kernel_sources host_sources)
   list(TRANSFORM ${list} PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)

@@ -120,6 +120,16 @@ class CudaBackend final : public GpuBackend {
     });
   }
 
+  void binary_losses(const Values& scores, RowBlock block, const BinaryQuery* queries,
+                     double inverse_temperature, double* losses) override {
+    workspace().run(block.rows, losses, [&](double* on_device) {
+      auto* uploaded = inputs_[1].reserve<BinaryQuery>(block.rows);
+      copy_to_device(uploaded, queries, block.rows * sizeof(BinaryQuery), queue_.stream);
+      launch_binary_losses(queue_, upload(0, scores, block.rows * block.width), block, uploaded,
+                           inverse_temperature, on_device);
+    });
+  }
+
   RankCounts top_k(const Values& scores, RowBlock block, const Values& labels,
                    const RankParams& params) override {
     return workspace().state_from<RankCounts>([&](RankCounts* counts) {
@@ -165,12 +175,13 @@ class CudaBackend final : public GpuBackend {
  private:
   Values upload(std::size_t slot, const Values& values, std::int64_t count) {
     if (values.is_on_gpu) return values;
+    const std::int64_t bytes = count * size_of(values.dtype);
+    if (bytes >= 1 << 20) workspace_.expect_long_wait();
     for (StagedChunk& chunk : staged_) {
       if (const std::byte* copy = chunk.on_device(values.data, queue_.stream)) {
         return {copy, values.dtype, values.affine};
       }
     }
-    const std::int64_t bytes = count * size_of(values.dtype);
     std::byte* on_device = inputs_.at(slot).reserve(bytes);
     copy_to_device(on_device, values.data, bytes, queue_.stream);
     return {on_device, values.dtype, values.affine};

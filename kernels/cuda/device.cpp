@@ -2,13 +2,28 @@
 
 #include <dlfcn.h>
 
+#include "kernels/cuda/launch.h"
 #include "kernels/cuda/runtime.h"
 #include "lib/base/fail.h"
 
 namespace tensoreval::cuda {
 namespace {
 
-int usable_device_count() {
+/// The runtime says GPU 0 of a thread that has none, and only the driver knows better.
+bool thread_has_gpu() {
+  static const auto current_context = reinterpret_cast<int (*)(void**)>(
+      dlsym(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), "cuCtxGetCurrent"));
+  void* context = nullptr;
+  return current_context != nullptr && current_context(&context) == 0 && context != nullptr;
+}
+
+}  // namespace
+
+bool is_built_in() {
+  return true;
+}
+
+int device_count() {
   int driver = 0;
   check(cudaDriverGetVersion(&driver), "ask for the driver's version");
   if (driver == 0) fail("no NVIDIA driver is installed, so CUDA cannot run; use --device cpu");
@@ -26,32 +41,24 @@ int usable_device_count() {
   return count;
 }
 
-/// The runtime says GPU 0 of a thread that has none, and only the driver knows better.
-bool thread_has_gpu() {
-  static const auto current_context = reinterpret_cast<int (*)(void**)>(
-      dlsym(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), "cuCtxGetCurrent"));
-  void* context = nullptr;
-  return current_context != nullptr && current_context(&context) == 0 && context != nullptr;
-}
-
-}  // namespace
-
-bool is_built_in() {
-  return true;
-}
-
 std::string device_name(int ordinal) {
-  const int count = usable_device_count();
+  const int count = device_count();
   if (ordinal < 0 || ordinal >= count) {
     fail("there is no GPU cuda:{}; CUDA finds {}, numbered from 0", ordinal, count);
   }
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, ordinal), "describe the GPU");
+  const int oldest = oldest_architecture();
+  if (10 * properties.major + properties.minor < oldest) {
+    fail("cuda:{}, {}, has compute capability {}.{}, and this build needs {}.{}; use --device cpu",
+         ordinal, std::string(properties.name), properties.major, properties.minor, oldest / 10,
+         oldest % 10);
+  }
   return properties.name;
 }
 
 int current_device() {
-  usable_device_count();
+  device_count();
   int ordinal = 0;
   check(cudaGetDevice(&ordinal), "find the current GPU");
   return ordinal;

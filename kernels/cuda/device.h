@@ -16,6 +16,9 @@ namespace tensoreval::cuda {
 /// Whether this binary holds the CUDA kernels. Does not touch the driver.
 bool is_built_in();
 
+/// At least 1. Throws an Error that says why, when there is none.
+int device_count();
+
 /// The card's name. Throws an Error that says why, when GPU `ordinal` cannot be used.
 std::string device_name(int ordinal);
 

@@ -34,6 +34,10 @@ __global__ void __launch_bounds__(kBlockThreads)
 
 }  // namespace
 
+int oldest_architecture() {
+  return std::min({__CUDA_ARCH_LIST__}) / 10;
+}
+
 void launch_gather(const Queue& queue, const Strided& from, const Runs& runs, void* dense) {
   const auto gather = [&](auto element) {
     using Element = decltype(element);

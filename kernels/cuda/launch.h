@@ -17,6 +17,9 @@
 
 namespace tensoreval::cuda {
 
+/// The oldest compute capability that the kernels were compiled for, as 75 for 7.5.
+int oldest_architecture();
+
 /// Where work runs. Launches on one stream may share the scratch memory.
 struct Queue {
   static constexpr std::int64_t kScratchBytes = std::int64_t{1} << 20;
@@ -53,6 +56,8 @@ void launch_softmax_rows(const Queue& queue, const Values& scores, RowBlock bloc
                          double inverse_temperature, SoftmaxState* states);
 void launch_kl_rows(const Queue& queue, const Values& golden, const Values& test, RowBlock block,
                     KlState* states);
+void launch_binary_losses(const Queue& queue, const Values& scores, RowBlock block,
+                          const BinaryQuery* queries, double inverse_temperature, double* losses);
 
 /// `count` runs of `length` consecutive elements in C order; fewer than 2^31 elements in total.
 struct Runs {

@@ -14,6 +14,10 @@ bool is_built_in() {
   return false;
 }
 
+int device_count() {
+  fail_without_cuda();
+}
+
 std::string device_name(int /*ordinal*/) {
   fail_without_cuda();
 }

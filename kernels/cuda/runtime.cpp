@@ -66,6 +66,17 @@ void copy_to_host(void* host, const void* device, std::int64_t bytes, cudaStream
         "copy from the GPU");
 }
 
+void sleep_until_done(cudaStream_t stream, Event& event) {
+  if (!event) {
+    cudaEvent_t made = nullptr;
+    check(cudaEventCreateWithFlags(&made, cudaEventBlockingSync | cudaEventDisableTiming),
+          "create an event");
+    event.reset(made);
+  }
+  check(cudaEventRecord(event.get(), stream), "record an event");
+  check(cudaEventSynchronize(event.get()), "finish its work");
+}
+
 void wait_for(cudaStream_t stream) {
   check(cudaStreamSynchronize(stream), "finish its work");
 }

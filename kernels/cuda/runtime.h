@@ -35,6 +35,8 @@ struct Releaser {
 
 using Stream = std::unique_ptr<std::remove_pointer_t<cudaStream_t>, Releaser<cudaStreamDestroy>>;
 
+using Event = std::unique_ptr<std::remove_pointer_t<cudaEvent_t>, Releaser<cudaEventDestroy>>;
+
 /// On the current GPU. It does not wait for the default stream.
 Stream make_stream();
 
@@ -66,5 +68,7 @@ void copy_to_host(void* host, const void* device, std::int64_t bytes, cudaStream
 
 /// Throws if any of the stream's work failed.
 void wait_for(cudaStream_t stream);
+/// The same without spinning. `event` is made at the first use.
+void sleep_until_done(cudaStream_t stream, Event& event);
 
 }  // namespace tensoreval::cuda

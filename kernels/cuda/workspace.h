@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "kernels/cuda/launch.h"
@@ -17,12 +18,16 @@ class Workspace {
 
   [[nodiscard]] const Queue& queue() const { return queue_; }
 
+  /// Has the next wait sleep. Spinning is quicker, but takes a core from the threads that read.
+  void expect_long_wait() { is_wait_long_ = true; }
+
   /// Calls enqueue(), and waits. The stream is idle afterwards even if this throws, so the operands
   /// can be freed.
   template <class Enqueue>
   void finish(const Enqueue& enqueue) {
     try {
       enqueue();
+      if (std::exchange(is_wait_long_, false)) sleep_until_done(queue_.stream, done_);
       wait_for(queue_.stream);
     } catch (...) {
       static_cast<void>(cudaStreamSynchronize(queue_.stream));
@@ -61,6 +66,8 @@ class Workspace {
   Buffer on_device_;
   Buffer returned_{Buffer::Place::pinned};
   Queue queue_;
+  Event done_;
+  bool is_wait_long_ = false;
 };
 
 }  // namespace tensoreval::cuda

@@ -47,6 +47,10 @@ std::optional<int> parse_device(std::string_view text) {
   return static_cast<int>(*ordinal);
 }
 
+int gpu_of_rank() {
+  return static_cast<int>(rank_on_node() % cuda::device_count());
+}
+
 void declare_engine_options(OptionTable& table, EngineOptions& options) {
   table.value("device", "auto|cpu|cuda[:N]", "Where to compute (auto takes the CPU)", options.gpu,
               parse_device);

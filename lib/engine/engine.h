@@ -37,6 +37,9 @@ struct EngineOptions {
 /// "auto", "cpu", "cuda" or "cuda:N" as EngineOptions::gpu. Throws Error.
 std::optional<int> parse_device(std::string_view text);
 
+/// The GPU that this process gets when the ranks of its node take theirs in turn. Throws Error.
+int gpu_of_rank();
+
 /// --device and --threads.
 void declare_engine_options(OptionTable& table, EngineOptions& options);
 

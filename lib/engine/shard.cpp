@@ -47,6 +47,14 @@ Shard parse_shard(std::string_view text) {
   return {*index, *count};
 }
 
+std::int64_t rank_on_node() {
+  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}) {
+    const char* const rank = std::getenv(name);
+    if (rank != nullptr) return std::max<std::int64_t>(to_integer(rank).value_or(0), 0);
+  }
+  return 0;
+}
+
 Range Portion::of(std::int64_t count) const {
   const auto boundary = [&](std::int64_t position) {
     return static_cast<std::int64_t>((Int128{position} * count + total - 1) / total);

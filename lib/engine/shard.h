@@ -15,6 +15,9 @@ struct Shard {
 /// "I/N", or "auto" for the rank that Slurm or MPI gave this process. Throws Error.
 Shard parse_shard(std::string_view text);
 
+/// The number that Slurm or MPI gave this process among those of its node, else 0.
+std::int64_t rank_on_node();
+
 /// Half open.
 struct Range {
   std::int64_t begin = 0;

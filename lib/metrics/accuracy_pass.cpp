@@ -15,6 +15,8 @@ struct RowStates {
   std::vector<RankQuery> queries;
   /// Empty unless asked for.
   std::vector<SoftmaxState> softmax;
+  /// The first segment of the rows.
+  Values values;
 };
 
 struct Chunk {
@@ -89,16 +91,26 @@ class ScoreReader {
     });
   }
 
-  /// Reads the scores a second time, because the loss needs each whole row's softmax state.
-  [[nodiscard]] double binary_loss(const Chunk& chunk, const RowStates& states,
-                                   const SoftmaxParams& params) const {
+  /// It needs each whole row's softmax, so rows of several segments are read again. Others must
+  /// still lie in the engine's buffer.
+  [[nodiscard]] double binary_loss(const Chunk& chunk, const RowStates& states) const {
+    std::vector<BinaryQuery> queries(chunk.labels.size());
+    std::vector<double> losses(queries.size());
     double sum = 0;
-    for_each_segment(chunk,
-                     [&](std::int64_t row, const Box& segment, std::span<const double> scores) {
-                       sum += binary_loss_sum(scores.data(), std::ssize(scores),
-                                              chunk.labels[row] - segment.origin.back(),
-                                              states.softmax[row], params);
-                     });
+    for (std::int64_t index = 0; index < plan_.segment_count(); ++index) {
+      const Box box = plan_.segment(chunk.rows, index);
+      for_each_row(chunk, [&](std::int64_t row) {
+        const SoftmaxState& whole = states.softmax[row];
+        queries[row] = {chunk.labels[row] - box.origin.back(), whole.max, whole.sum_exp};
+      });
+      const Values values =
+          plan_.segment_count() > 1 ? engine_.stage(0, reader_, box) : states.values;
+      engine_.backend().binary_losses(values, {chunk.rows.count(), box.extent.back()},
+                                      queries.data(), *inverse_temperature_, losses.data());
+      for_each_row(chunk, [&](std::int64_t row) {
+        sum += has_softmax(states.softmax[row]) ? losses[row] : NAN;
+      });
+    }
     return sum;
   }
 
@@ -156,6 +168,7 @@ class ScoreReader {
                                          const Box& box, RowBlock block) const {
     const Values values = engine_.stage(0, reader_, box);
     RowStates states = {std::vector<RankState>(block.rows), fetched};
+    states.values = values;
     for (RankQuery& query : states.queries) query.column -= box.origin.back();
     if (fetched.empty()) states.queries = whole_row_queries(chunk, values, box);
     engine_.backend().rank_rows(values, block, states.queries.data(), states.ranks.data());
@@ -300,12 +313,11 @@ class Pass {
     chunk.labels = labels_.read(chunk.rows);
     const RowStates states = scores_.states(chunk);
     if (params_.softmax.is_applied) require_probabilities(chunk, states, input_.scores.values.name);
+    if (params_.binary_loss) totals.binary_loss.add(scores_.binary_loss(chunk, states));
     if (params_.softmax.is_applied && params_.loss) scores_.require_distributions(chunk);
     add_ranks(chunk, states, params_.rank, totals);
     if (params_.per_class) totals.confusions.add(chunk.labels, best_classes(states, params_.rank));
     if (params_.loss) totals.loss.add(loss_sums(chunk, states, params_));
-    if (params_.binary_loss)
-      totals.binary_loss.add(scores_.binary_loss(chunk, states, params_.softmax));
     if (baseline_) {
       add_flips(chunk, states, baseline_->states(chunk), params_.rank, input_.scores.rows(),
                 totals);

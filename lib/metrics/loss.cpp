@@ -3,34 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/cpu/complements.h"
 #include "lib/metrics/rows.h"
 
 namespace tensoreval {
-namespace {
-
-constexpr double kBinaryEpsilon = 1e-12;
-
-bool has_softmax(const SoftmaxState& row) {
-  return !row.has_nan && std::isfinite(row.max);
-}
-
-/// Multiplies the factors to save logarithms, taking one whenever the product nears underflow.
-double binary_loss_of_probabilities(const double* scores, std::int64_t count, std::int64_t label) {
-  double sum = 0;
-  double product = 1;
-  for (std::int64_t i = 0; i < count; ++i) {
-    const double q = std::min(scores[i], 1.0);
-    product *= (i == label ? q : 1 - q) + kBinaryEpsilon;
-    if (product < 1e-200) {
-      sum -= std::log(product);
-      product = 1;
-    }
-  }
-  return sum - std::log(product);
-}
-
-}  // namespace
 
 void LossSums::add_row(const SoftmaxState& row, double score, bool is_right,
                        const SoftmaxParams& params) {
@@ -47,20 +22,6 @@ void LossSums::add_row(const SoftmaxState& row, double score, bool is_right,
   // A bin includes its upper edge.
   const int bin = std::max(static_cast<int>(std::ceil(confidence * kBins)) - 1, 0);
   calibration_gap[bin] += (is_right ? 1 : 0) - confidence;
-}
-
-double binary_loss_sum(const double* scores, std::int64_t count, std::int64_t label,
-                       const SoftmaxState& row, const SoftmaxParams& params) {
-  if (!has_softmax(row)) return NAN;
-  if (params.is_applied) return binary_loss_of_probabilities(scores, count, label);
-  // The probabilities add up to 1, so the product of all factors cannot underflow.
-  const auto others = [&](std::int64_t first, std::int64_t end) {
-    return cpu::complement_product(scores + first, end - first, row, params.inverse_temperature,
-                                   kBinaryEpsilon);
-  };
-  if (label < 0 || label >= count) return -std::log(others(0, count));
-  const double q = std::exp((scores[label] - row.max) * params.inverse_temperature) / row.sum_exp;
-  return -std::log(others(0, label) * (q + kBinaryEpsilon) * others(label + 1, count));
 }
 
 void LossTotals::add(const LossSums& chunk) {

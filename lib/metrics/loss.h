@@ -1,7 +1,8 @@
-// Cross-entropy, calibration and the binary loss of rows of scores.
+// Cross-entropy and calibration of rows of scores.
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 
 #include "kernels/common/row_state.h"
@@ -17,6 +18,10 @@ struct SoftmaxParams {
   bool is_applied = false;
 };
 
+inline bool has_softmax(const SoftmaxState& row) {
+  return !row.has_nan && std::isfinite(row.max);
+}
+
 /// The sums of one chunk.
 struct LossSums {
   static constexpr int kBins = 15;
@@ -28,11 +33,6 @@ struct LossSums {
   /// `score` is the score of the row's label; `is_right` says whether the top-1 class is correct.
   void add_row(const SoftmaxState& row, double score, bool is_right, const SoftmaxParams& params);
 };
-
-/// The binary loss, summed over `count` of a row's classes. `label` counts from the first of them,
-/// and may lie outside.
-double binary_loss_sum(const double* scores, std::int64_t count, std::int64_t label,
-                       const SoftmaxState& row, const SoftmaxParams& params);
 
 struct LossTotals {
   ExactSum cross_entropy;

@@ -28,6 +28,7 @@ PROGRAM = os.environ.get("TENSOREVAL", "build/bin/tensoreval")
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")
 RATIOS = ("step_ratio", "worst_row_step_ratio", "worst_block_step_ratio")
+# Where AWQ has folded factors in, the layer that shares them may fail too.
 FAILURES = {"row": 1, "scale": 1, "exchange": 2}
 
 
@@ -57,7 +58,7 @@ def holds(name: str, model: Quantised) -> bool:
         faulty = Path(scratch, "faulty" + model.path.suffix)
         for title in model.faults(faulty):
             failed = run("diff", model.source, faulty)["metrics"]["failed"]
-            outcomes[title] = failed == FAILURES[title]
+            outcomes[title] = FAILURES[title] <= failed <= 2 * FAILURES[title]
     ratios = [max(each["metrics"].get(key, 0) for each in result["tensors"]) for key in RATIOS]
     wrong = [title for title, held in outcomes.items() if not held]
     verdict = "WRONG: " + ", ".join(wrong) if wrong else "ok"

@@ -23,6 +23,7 @@ struct CUstream_st {
 
 struct CUevent_st {
   std::chrono::steady_clock::time_point reached;
+  cudaStream_t stream = nullptr;
 };
 
 namespace tensoreval::cuda_sim {
@@ -145,12 +146,13 @@ cudaError_t cudaDriverGetVersion(int* version) {
   return answer(version, CUDART_VERSION);
 }
 
+/// The second is too old to be used.
 cudaError_t cudaGetDeviceCount(int* count) {
-  return answer(count, 1);
+  return answer(count, 2);
 }
 
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
-  return answer(properties, cudaDeviceProp{"simulation on the CPU"});
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
+  return answer(properties, cudaDeviceProp{"simulation on the CPU", device == 0 ? 9 : 7, 0});
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr /*attribute*/, int /*device*/) {
@@ -196,6 +198,14 @@ cudaError_t cudaEventCreate(cudaEvent_t* event) {
   });
 }
 
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
+  return cudaEventCreate(event);
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  return cudaStreamSynchronize(event->stream);
+}
+
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
   delete event;
   return cudaSuccess;
@@ -203,6 +213,7 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return runtime_call([&] {
+    event->stream = stream;
     stream_or_default(stream).work.emplace_back([event] {
       event->reached = std::chrono::steady_clock::now();
       return cudaSuccess;

@@ -14,7 +14,7 @@ namespace tensoreval::gpu_check {
 namespace {
 
 using cuda::check;
-using Event = std::unique_ptr<std::remove_pointer_t<cudaEvent_t>, cuda::Releaser<cudaEventDestroy>>;
+using cuda::Event;
 
 Event make_event() {
   cudaEvent_t event = nullptr;

@@ -44,6 +44,12 @@ TEST_CASE("an NHWC tensor of cuDNN's equals its NCHW twin, and nothing else") {
   CHECK_FALSE(evaluator.diff(golden, view_of(nchw.get(), packed.data())).pass);
 }
 
+#if CUDNN_VERSION >= 91900
+TEST_CASE("cuDNN's unsigned integers have a type") {
+  CHECK(dtype_of(CUDNN_DATA_UINT32) == DType::u32);
+}
+#endif
+
 TEST_CASE("a cuDNN descriptor keeps its rank, padded strides and type") {
   const std::array extents = {2, 3, 4, 5, 6};
   const std::array strides = {1000, 200, 40, 8, 1};

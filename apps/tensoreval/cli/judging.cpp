@@ -55,6 +55,13 @@ void JudgingCommand::declare_shared(OptionTable& table) {
 void JudgingCommand::apply(const OptionTable& table, const Options& options) {
   options_ = options;
   add_defaults(options_, assumed_);
+  const auto last_value = [this](std::string_view name) {
+    const auto found = std::find_if(options_.rbegin(), options_.rend(),
+                                    [&](const Option& option) { return option.name == name; });
+    return found == options_.rend() ? std::string() : found->value;
+  };
+  if (last_value("shard") == "auto" && last_value("device") == "cuda")
+    options_.emplace_back("device", fmt::format("cuda:{}", gpu_of_rank()));
   table.apply(translated(options_));
 }
 

@@ -13,6 +13,9 @@ namespace tensoreval {
 
 /// Throws Error for the vectorised types, such as CUDNN_DATA_INT8x4, and others that have no DType.
 inline DType dtype_of(cudnnDataType_t type) {
+  // Older headers lack the name.
+  constexpr int kUint32 = 19;
+  if (static_cast<int>(type) == kUint32) return DType::u32;
   switch (type) {
     case CUDNN_DATA_DOUBLE: return DType::f64;
     case CUDNN_DATA_FLOAT: return DType::f32;

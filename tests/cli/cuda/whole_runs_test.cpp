@@ -83,6 +83,25 @@ TEST_CASE("a GPU that is not there is refused, and never replaced by the CPU") {
   CHECK(scratch.shell(cuda_command("diff a.npy a.npy --device cuda:999")).refused("cuda:999"));
 }
 
+TEST_CASE("a GPU that is older than the build's code is refused", "[default-programs]") {
+  const Scratch scratch;
+  scratch.write_npy("a.npy", DType::f32, {2}, {1, 2});
+  CHECK(scratch.shell(cuda_command("diff a.npy a.npy --device cuda:1")).refused("capability 7.0"));
+}
+
+TEST_CASE("the ranks of a node take its GPUs in turn", "[default-programs]") {
+  const Scratch scratch;
+  scratch.write_npy("a.npy", DType::f32, {2}, {1, 2});
+  const auto run = [&](int rank, std::string_view device) {
+    return scratch.shell(
+        fmt::format("export SLURM_PROCID=0 SLURM_NTASKS=4 SLURM_LOCALID={}; ", rank) +
+        cuda_command(fmt::format("diff a.npy a.npy --shard auto --partial p --device {}", device)));
+  };
+  CHECK(run(2, "cuda").exit_code == 0);
+  CHECK(run(3, "cuda").refused("cuda:1"));
+  CHECK(run(3, "cuda:0").exit_code == 0);
+}
+
 TEST_CASE("the real program says why it cannot use CUDA", "[default-programs]") {
   const Scratch scratch;
   scratch.write_npy("a.npy", DType::f32, {2}, {1, 2});
@@ -96,7 +115,7 @@ TEST_CASE("a CUDA error at any call of a run is exit 2 and leaves the report",
   scratch.write_npy("a.npy", DType::u8, {1, 1, 12, 12}, counting_values(144));
   scratch.write_npy("labels.npy", DType::i64, {1, 1, 12}, counting_values(12));
   for (const std::string_view arguments :
-       {"diff a.npy a.npy --logits", "accuracy a.npy labels.npy --loss --no-files",
+       {"diff a.npy a.npy --logits", "accuracy a.npy labels.npy --loss --binary-loss --no-files",
         "psnr a.npy a.npy --ssim", "stats a.npy"}) {
     scratch.write("report.json", "earlier");
     for (int calls = 0;; ++calls) {
