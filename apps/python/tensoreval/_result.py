@@ -64,8 +64,8 @@ class Item:
         self.shape: tuple[int, ...] = tuple(entry["shape"])
         self.dtype: str = entry["dtype"]
         #: TEST's own type or quantised format, and its own name.
-        self.test_dtype: str = entry.get("test_dtype", self.dtype)
-        self.test_name: str = entry.get("test_name", self.name)
+        self.test_dtype: str = str(entry.get("test_dtype", self.dtype))
+        self.test_name: str = str(entry.get("test_name", self.name))
         self.metrics = _metrics_in(entry)
         self.checks = _checks_in(entry)
         self.notes = [respelled(note, command) for note in entry.get("notes", ())]
