@@ -147,18 +147,17 @@ HWY_INLINE void add_rows(const T* golden, const T* test, std::int64_t count, Row
     auto dd = gg;
     auto more_gg = gg;
     auto more_dd = gg;
-    const auto add_vector = [&](auto& goldens, auto& errors) HWY_ATTR {
-      const auto g = hn::LoadU(tag, golden + i);
-      const auto d = hn::Sub(hn::LoadU(tag, test + i), g);
+    const auto add_vector = [&](std::int64_t at, auto& goldens, auto& errors) HWY_ATTR {
+      const auto g = hn::LoadU(tag, golden + at);
+      const auto d = hn::Sub(hn::LoadU(tag, test + at), g);
       goldens = hn::MulAdd(g, g, goldens);
       errors = hn::MulAdd(d, d, errors);
-      i += lanes;
     };
-    while (i + 2 * lanes <= end) {
-      add_vector(gg, dd);
-      add_vector(more_gg, more_dd);
+    for (; i + 2 * lanes <= end; i += 2 * lanes) {
+      add_vector(i, gg, dd);
+      add_vector(i + lanes, more_gg, more_dd);
     }
-    if (i + lanes <= end) add_vector(gg, dd);
+    for (; i + lanes <= end; i += lanes) add_vector(i, gg, dd);
     T sum_gg = hn::GetLane(hn::SumOfLanes(tag, hn::Add(gg, more_gg)));
     T sum_dd = hn::GetLane(hn::SumOfLanes(tag, hn::Add(dd, more_dd)));
     for (; i < end; ++i) {

@@ -168,8 +168,8 @@ std::vector<std::string> checkpoint_seeds() {
                   R"({"blocksize":64,"shape":[8,32],"nested_blocksize":2,"nested_offset":0.5})"),
       with_method(R"("bitsandbytes")", "t m.weight I8 8,32\nt m.SCB F32 8"),
       with_method(R"("mxfp4")", "g e F32 2,32,3\nt e_blocks U8 2,3,1,16\nt e_scales U8 2,3,1 127"),
-      R"({"quantization":{"bits":3,"group_size":32,"mode":"affine","n":{"bits":4}}})"
-      "\ng m.weight F32 2,32\nt m.weight U32 2,3\nt m.scales F16 2,1\nt m.biases F16 2,1",
+      std::string(R"({"quantization":{"bits":3,"group_size":32,"mode":"affine","n":{"bits":4}}})") +
+          "\ng m.weight F32 2,32\nt m.weight U32 2,3\nt m.scales F16 2,1\nt m.biases F16 2,1",
       "{}\ng l.0.input_layernorm.weight F32 8 2\nt l.0.input_layernorm.weight F32 8 1\n"
       "g l.0.v_proj.weight F32 8,8 1,2\nt l.0.v_proj.weight I8 8,8 2,4\n"
       "t l.0.v_proj.weight_scale F32 1 1\ng l.0.v_proj.bias F32 8\nt l.0.v_proj.bias F32 8\n"

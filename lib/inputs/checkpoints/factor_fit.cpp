@@ -102,6 +102,7 @@ bool is_confirmed(const std::vector<Slope>& slopes, const std::vector<double>& f
 std::vector<double> agreed(const std::vector<Slope>& slopes, std::vector<double> factors) {
   if (!is_confirmed(slopes, factors)) return {};
   std::vector<double> errors;
+  errors.reserve(slopes.size());
   for (const Slope& slope : slopes)
     errors.push_back(slope.gg > 0 ? slope.left_by(slope.value()) : 0);
   const double usual = median_of(std::move(errors));

@@ -93,7 +93,8 @@ void Folds::add_consumer(const std::string& name, const std::string& producer) {
   const bool is_fused = producer.ends_with("qkv_proj") || producer.ends_with("gate_up_proj");
   if (made.empty() || made.size() > 2 || (is_fused ? made[0] < width : made[0] != width)) return;
   std::unique_ptr<Group>& group = by_producer_[producer];
-  if (!group) group = std::unique_ptr<Group>(new Group{producer});
+  if (!group) group = std::make_unique<Group>();
+  group->producer = producer;
   group->consumers.push_back(name);
   by_consumer_[name] = group.get();
 }

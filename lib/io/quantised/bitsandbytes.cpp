@@ -43,8 +43,9 @@ Scheme bitsandbytes4_scheme(Parts& parts, const QuantisationConfig& /*config*/) 
     fail("its {} bytes do not hold the shape {}", bytes.byte_count(), shape_text(shape));
 
   // The high nibble comes first.
-  const Tensor codes = with_runs_rearranged(unpacked(reshaped(bytes, {1, -1}), 4), 1, {2},
-                                            [](Tensor pairs) { return flipped(pairs, 1); });
+  const Tensor codes =
+      with_runs_rearranged(unpacked(reshaped(bytes, {1, -1}), 4), 1, {2},
+                           [](Tensor pairs) { return flipped(std::move(pairs), 1); });
   Scheme scheme = {
       .name = "bnb-" + type,
       .weight = {cropped(codes, Box::whole({1, count})), take_code_book(parts, ".quant_map", 16)},

@@ -47,8 +47,9 @@ def faults_in(right: Path, path: Path) -> Iterator[str]:
     victim.data[ROW] = 0
     yield "row"
     victim.data[:] = stored
+    is_coarse = victim.tensor_type.name.startswith(("IQ2", "IQ3"))
     offset = SCALE_OFFSETS.get(victim.tensor_type.name, 0)
-    victim.data[ROW, offset : offset + 2].view(np.float16)[:] *= 2
+    victim.data[ROW, offset : offset + 2].view(np.float16)[:] *= 4 if is_coarse else 2
     yield "scale"
     alike = [t for t in tensors.values() if t.data.shape == stored.shape and t is not victim]
     victim.data[:] = alike[0].data
