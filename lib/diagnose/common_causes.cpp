@@ -16,6 +16,11 @@ bool is_explanation(const Finding& finding) {
   return finding.field("rel_l2") != nullptr;
 }
 
+bool still_fails(const Finding& finding) {
+  const Finding::Field* const status = finding.field("with_fix");
+  return status != nullptr && *status == Finding::Field("fail");
+}
+
 /// An item's explanation without what is its own: the error that remains, and ranges of amounts.
 std::string cause_of(const Item& item) {
   std::vector<std::string> sentences;
@@ -64,7 +69,10 @@ Finding shared_finding(const std::vector<const Item*>& items, bool are_all_items
       return field.first == "rel_l2" || value == nullptr || !(*value == field.second);
     });
     // Options apply to every tensor, so they would spoil any that does not have the cause.
-    if (!are_all_items || own.fix != shared.fix) shared.fix.clear();
+    if (!are_all_items || own.fix != shared.fix || still_fails(own)) shared.fix.clear();
+  }
+  if (shared.fix.empty()) {
+    std::erase_if(shared.fields, [](const auto& field) { return field.first == "with_fix"; });
   }
   shared.fields.emplace_back("tensors", Number(std::ssize(items)));
   return shared;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "lib/diagnose/fix.h"
+#include "lib/diagnose/neighbours.h"
 #include "lib/engine/engine.h"
 #include "lib/metrics/diff.h"
 #include "lib/result/pictures.h"
@@ -32,6 +33,8 @@ struct TestReading {
   Tensor unsliced;
   std::optional<Shape> permute;
   std::optional<Slice> slice;
+  /// Those of `stored`, and of a flat file any that are too few for another element.
+  std::int64_t bytes = 0;
 };
 
 /// A pair that failed, or whose shapes disagree.
@@ -59,6 +62,20 @@ struct Suspect {
   /// The index of `pair` among those regions.
   std::size_t region = 0;
 
+  /// Whether the layout's axes are known to be those of images, and not guessed from the shape.
+  bool are_images = false;
+  /// The rel_l2 that a correct TEST would have, going by the types, a baseline or the trace so far;
+  /// and the error that any element may have from quantisation, subnormals or printed digits.
+  double noise = 0;
+  double absolute_noise = 0;
+  /// What made an element a mismatch.
+  DiffParams tolerance;
+  Neighbours neighbours;
+  /// Whether the tensor passes with a fix. Null if the command does not say.
+  std::function<bool(const Fix&)> passes_with;
+  /// Whether a fix that reshapes GOLDEN has to reshape a baseline too.
+  bool has_baseline = false;
+
   [[nodiscard]] std::optional<TensorPair> pair_with(const Fix& fix) const {
     std::vector<TensorPair> regions = regions_with(fix);
     return region < regions.size() ? std::optional(std::move(regions[region])) : std::nullopt;
@@ -72,7 +89,8 @@ struct Diagnosis {
   std::shared_ptr<Pictures> pictures;
 };
 
-/// Looks for every kind from `permuted` to `nonfinite`. `map_side` bounds the error map's extents.
+/// Looks for an explanation, and else for places and symptoms. `map_side` bounds the error map's
+/// extents.
 Diagnosis diagnose(Engine& engine, const Suspect& suspect, int map_side);
 
 /// The error map and histogram alone, of tensors of one shape.

@@ -48,11 +48,6 @@ Finding describe(const RankCounts& moved, int step, std::int64_t offset) {
 
 }  // namespace
 
-bool may_have_label_offset(const AccuracyTotals& totals, std::int64_t classes) {
-  return totals.counts.top1 * kLeastGain <= totals.counts.rows &&
-         (stays_in_range(totals.labels, classes, 1) || stays_in_range(totals.labels, classes, -1));
-}
-
 std::optional<Finding> find_label_offset(Engine& engine, const ScoredRows& input,
                                          const RankParams& params, const AccuracyTotals& totals) {
   std::optional<Finding> finding;

@@ -6,9 +6,6 @@
 
 namespace tensoreval {
 
-/// A quick check, from the totals alone, of whether the labels could be off by one.
-bool may_have_label_offset(const AccuracyTotals& totals, std::int64_t classes);
-
 /// The finding `label_offset`: with every label moved by one, top-1 accuracy is at least 25%, at
 /// least four times what it was, and beyond chance.
 std::optional<Finding> find_label_offset(Engine& engine, const ScoredRows& input,

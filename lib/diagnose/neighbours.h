@@ -16,21 +16,21 @@ namespace tensoreval {
 /// A few values of each GOLDEN tensor, read once however many tensors fail. Safe from many threads.
 class Glimpses {
  public:
-  /// Calls `read` unless entry `index` is known. The reference stays valid.
-  const std::vector<double>& of(std::int64_t index,
+  /// Calls `read` unless `key` is known. The reference stays valid.
+  const std::vector<double>& of(const Shape& key,
                                 const std::function<std::vector<double>()>& read) {
     {
       const std::lock_guard lock(mutex_);
-      if (const auto known = values_.find(index); known != values_.end()) return known->second;
+      if (const auto known = values_.find(key); known != values_.end()) return known->second;
     }
     std::vector<double> values = read();
     const std::lock_guard lock(mutex_);
-    return values_.try_emplace(index, std::move(values)).first->second;
+    return values_.try_emplace(key, std::move(values)).first->second;
   }
 
  private:
   std::mutex mutex_;
-  std::map<std::int64_t, std::vector<double>> values_;
+  std::map<Shape, std::vector<double>> values_;
 };
 
 struct OtherTensor {
@@ -46,7 +46,7 @@ struct Neighbours {
   /// The suspect's own index.
   std::int64_t own = 0;
   bool is_trace = false;
-  /// Whether lower indices ran earlier.
+  /// In a trace: whether lower indices ran earlier.
   bool is_in_run_order = false;
   /// Empty if GOLDEN's tensor is absent or unreadable.
   std::function<std::optional<OtherTensor>(std::int64_t index)> open;

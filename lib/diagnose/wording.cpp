@@ -10,11 +10,12 @@
 
 namespace tensoreval::diagnosis {
 
-char letter_of_axis(const Shape& shape, Layout layout, int axis) {
+char letter_of_axis(const Shape& shape, ImageAxes images, int axis) {
   const auto rank = static_cast<int>(shape.size());
-  const std::optional<int> channels = axis_of(layout, 'c', rank);
-  if (rank != rank_of(layout) || !channels || shape[*channels] > 4) return 0;
-  return name_of(layout)[axis];
+  const std::optional<int> channels = axis_of(images.layout, 'c', rank);
+  if (rank != rank_of(images.layout) || !channels) return 0;
+  const bool are_colours = axis == channels && shape[axis] == 3;
+  return images.are_known || are_colours ? name_of(images.layout)[axis] : '\0';
 }
 
 std::string indices_phrase(const Shape& indices) {

@@ -8,8 +8,15 @@
 
 namespace tensoreval::diagnosis {
 
-/// The letter of an axis of images, as in "nchw"; 0 where the tensor does not look like images.
-char letter_of_axis(const Shape& shape, Layout layout, int axis);
+struct ImageAxes {
+  Layout layout = Layout::hw;
+  /// False if the layout is only a guess from the shape.
+  bool are_known = false;
+};
+
+/// The letter of an axis of images, as in "nchw"; else 0. A shape may suggest three colours, but
+/// cannot tell rows of pixels from tokens.
+char letter_of_axis(const Shape& shape, ImageAxes images, int axis);
 
 /// "index 3", "indices 3, 5 and 8 to 11". A long list ends in "and 40 more".
 std::string indices_phrase(const Shape& indices);

@@ -1,6 +1,7 @@
 #include "lib/evaluate/suspect.h"
 
 #include "lib/diagnose/pictures/pictures.h"
+#include "lib/evaluate/any_order/any_order.h"
 
 namespace tensoreval {
 
@@ -28,15 +29,29 @@ Suspect suspect_in(const Join& join, std::int64_t index, const Readings& reading
   suspect.whole_shape = golden.tensor.shape;
   suspect.golden_stored_shape = golden.stored.shape;
   suspect.layout = golden.layout;
+  suspect.are_images = !golden.layout_is_guessed || golden.tensor.dtype == DType::u8;
+  const std::optional<DType> coarser = less_precise_float(golden.tensor.dtype, test.tensor.dtype);
+  suspect.noise = coarser ? info_of(*coarser).rounding : 0;
 
   const ReadingOptions in_force = overlaid(readings.common, readings.own(test.role));
-  suspect.reading = {test.described == Described::not_at_all, test.stored, test.unsliced,
-                     in_force.permute, in_force.slice};
+  suspect.reading = {test.described == Described::not_at_all,
+                     test.stored,
+                     test.unsliced,
+                     in_force.permute,
+                     in_force.slice,
+                     test.stored.byte_count()};
+  if (suspect.reading.is_raw && !in_force.shape && test.stored.rank() == 1) {
+    suspect.reading.bytes = test.stored.source->size() - test.stored.offset;
+  }
   suspect.reading.stored.affine = suspect.reading.unsliced.affine = test.tensor.affine;
   suspect.regions_with = [&join, index, &readings](const Fix& fix) {
-    const OperandPair mended = join.open(index, fix.applied_to(readings));
-    const bool is_accepted = mended.comparable && !dtype_doubt(*mended.test);
-    return is_accepted ? region_pairs(mended) : std::vector<TensorPair>();
+    OperandPair mended = join.open(index, fix.applied_to(readings));
+    if (!mended.comparable || dtype_doubt(*mended.test) ||
+        (fix.any_order && !can_match_slices(mended))) {
+      return std::vector<TensorPair>();
+    }
+    match_slices(mended, fix.any_order, false);
+    return region_pairs(mended);
   };
   return suspect;
 }

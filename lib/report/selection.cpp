@@ -68,7 +68,10 @@ bool follows(const Item& item) {
 
 std::vector<const Finding*> relevant_findings(const Item& item) {
   std::vector<const Finding*> findings;
+  bool has_region = false;
   for (const Finding& finding : item.findings) {
+    has_region = has_region || finding.kind == FindingKind::region;
+    if (has_region && finding.kind == FindingKind::localized) continue;  // It says less.
     if (finding.kind != FindingKind::negative_golden || gates_a_normalized_metric(item))
       findings.push_back(&finding);
   }

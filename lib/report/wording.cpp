@@ -343,6 +343,9 @@ std::string tolerance_text(const Item& item) {
 }
 
 std::string fix_text(const Result& result, const Item* item, const Finding& finding) {
+  // Only a fix that passes is offered. The message names any other.
+  const Finding::Field* const status = finding.field("with_fix");
+  if (status != nullptr && *status == Finding::Field("fail")) return "";
   if (finding.fix.empty() || item == nullptr || !result.is_set)
     return shell_words(as_words(finding.fix));
   std::string_view name = item->name;

@@ -107,22 +107,12 @@ Line plainest_line(const SampledValues& pairs, const LineForm& form, Line line,
 
 /// The relation has no findings if the line is the identity.
 Relation relation_of(const SampledValues& pairs, const LineForm& form, const Line& line) {
-  Relation relation = {.cost = form.cost,
-                       .parameters = int{form.scales} + int{form.offsets},
-                       .factor = line.factor,
-                       .value = line.value / pairs.sample->unit};
-  if (relation.factor != 1) {
-    std::string phrase = "times " + ratio_text(relation.factor, 6);
-    relation.findings.push_back(
-        {FindingKind::scaled, phrase, {{"factor", Number(relation.factor)}}, {}});
-  }
-  if (relation.value != 0) {
-    std::string phrase =
-        fmt::format("{} {:.6g}", relation.value > 0 ? "plus" : "minus", std::abs(relation.value));
-    relation.findings.push_back(
-        {FindingKind::offset, phrase, {{"value", Number(relation.value)}}, {}});
-  }
-  return relation;
+  const double value = line.value / pairs.sample->unit;
+  return {.findings = findings_of_line(line.factor, value),
+          .cost = form.cost,
+          .parameters = int{form.scales} + int{form.offsets},
+          .factor = line.factor,
+          .value = value};
 }
 
 /// A series' minimum and maximum, where they occur so often that the values must have been clipped.
@@ -142,6 +132,20 @@ struct Saturation {
 };
 
 }  // namespace
+
+std::vector<Finding> findings_of_line(double factor, double value) {
+  std::vector<Finding> findings;
+  if (factor != 1) {
+    findings.push_back(
+        {FindingKind::scaled, "times " + ratio_text(factor, 6), {{"factor", Number(factor)}}});
+  }
+  if (value != 0) {
+    findings.push_back({FindingKind::offset,
+                        fmt::format("{} {:.6g}", value > 0 ? "plus" : "minus", std::abs(value)),
+                        {{"value", Number(value)}}});
+  }
+  return findings;
+}
 
 void fit_affine(const SampledValues& pairs, const Circumstances& known,
                 std::vector<Relation>& into) {
@@ -185,7 +189,14 @@ void fit_clipped(const SampledValues& pairs, const Circumstances& known,
     const double highest = std::min(golden.highest, line.undo(test.highest));
     Relation relation = relation_of(pairs, form, line);
     if (relation.findings.empty() || !(lowest < highest)) continue;
-    relation.left = pairs.relative(squares_left(pairs, line, lowest, highest));
+    const double squares = squares_left(pairs, line, lowest, highest);
+    // The clipped elements must fit too, and the line must do more than the clamping does alone.
+    // Otherwise any stretch of one extreme value would pass for clipping.
+    if (!(squares < 2 * most_squares &&
+          4 * squares < squares_left(pairs, Line(), lowest, highest))) {
+      continue;
+    }
+    relation.left = pairs.relative(squares);
     relation.cost *= 1.25 * kCauseCost;
     relation.findings.back().message += ", except where one of them is clipped";
     const double unit = pairs.sample->unit;

@@ -15,6 +15,8 @@ namespace {
 using cpu::PairSums;
 
 constexpr std::int64_t kFewestAtAPosition = 8;
+/// No norm or scale has factors further apart than this.
+constexpr double kWidestRange = 1e8;
 
 struct AxisForm {
   bool scales = false;
@@ -45,6 +47,10 @@ struct PositionFit {
     const double left = std::max(sums.dd - sums.d * sums.d * share - slope * along, 0.0);
     squares = std::abs(1 + slope) > 1e-6 ? std::min(left / ((1 + slope) * (1 + slope)), sums.dd)
                                          : sums.dd;
+    // A huge factor would make any garbage look small.
+    if (form.scales && squares > kMostOfScatter * kMostOfScatter * scatter) {
+      squares = std::max(squares, left);
+    }
   }
 };
 
@@ -145,15 +151,24 @@ std::optional<double> measure_along(const AxisSums& sums, int axis, const AxisFo
   double squares = 0;
   double energy = 0;
   double scatter = 0;
+  double least_factor = HUGE_VAL;
+  double most_factor = 0;
   for (const PairSums& position : sums.at) {
     const PositionFit fit(position, form);
     factors.push_back(1 + fit.slope);
+    if (fit.scatter > 0 && std::abs(factors.back()) > 1e-12) {
+      least_factor = std::min(least_factor, std::abs(factors.back()));
+      most_factor = std::max(most_factor, std::abs(factors.back()));
+    }
     values.push_back(fit.value / unit);
     squares += fit.squares;
     energy += position.gg;
     scatter += PositionFit(position, kAxisForms[0]).scatter;
   }
-  if (!(squares < kMostOfScatter * kMostOfScatter * scatter)) return std::nullopt;
+  if (!(squares < kMostOfScatter * kMostOfScatter * scatter) ||
+      most_factor > kWidestRange * least_factor) {
+    return std::nullopt;
+  }
   if (form.scales) {
     findings.front().message =
         fmt::format("times a factor that varies along axis {} {}", axis, amounts_phrase(factors));

@@ -33,22 +33,6 @@ const std::array<NamedOrder, 6>& named_orders() {
   return orders;
 }
 
-std::string order_phrase(const Shape& axes) {
-  for (const NamedOrder& order : named_orders()) {
-    if (order.axes == axes) return order.phrase;
-  }
-  Shape moved;
-  Shape stored(axes.size());
-  for (std::int64_t axis = 0; axis < std::ssize(axes); ++axis) {
-    if (axes[axis] != axis) moved.push_back(axis);
-    stored[axes[axis]] = axis;
-  }
-  if (moved.empty()) return "as it is stored, before any reordering";
-  if (std::is_sorted(axes.rbegin(), axes.rend())) return "in Fortran order, with its axes reversed";
-  if (moved.size() == 2) return fmt::format("with axes {} and {} swapped", moved[0], moved[1]);
-  return fmt::format("with its axes in the order {}", join_integers(stored));
-}
-
 /// The long axes of `shape` in the order in which `axes` says that they are stored.
 Shape stored_order(const Shape& shape, const Shape& axes) {
   Shape order = long_axes(shape);
@@ -141,6 +125,27 @@ void offer_swaps_and_moves(Screen& screen, const Frame& frame, const Shape& axes
 }
 
 }  // namespace
+
+bool is_named_order(const Shape& axes) {
+  return std::any_of(named_orders().begin(), named_orders().end(),
+                     [&](const NamedOrder& order) { return order.axes == axes; });
+}
+
+std::string order_phrase(const Shape& axes) {
+  for (const NamedOrder& order : named_orders()) {
+    if (order.axes == axes) return order.phrase;
+  }
+  Shape moved;
+  Shape stored(axes.size());
+  for (std::int64_t axis = 0; axis < std::ssize(axes); ++axis) {
+    if (axes[axis] != axis) moved.push_back(axis);
+    stored[axes[axis]] = axis;
+  }
+  if (moved.empty()) return "as it is stored, before any reordering";
+  if (std::is_sorted(axes.rbegin(), axes.rend())) return "in Fortran order, with its axes reversed";
+  if (moved.size() == 2) return fmt::format("with axes {} and {} swapped", moved[0], moved[1]);
+  return fmt::format("with its axes in the order {}", join_integers(stored));
+}
 
 void offer_permuted(Screen& screen, const Reading& reading) {
   for (const Frame& frame : frames_of(screen, reading, Stage::stored)) {

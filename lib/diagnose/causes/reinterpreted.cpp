@@ -35,14 +35,24 @@ class Reinterpreter {
   /// Also covers a buffer that was sized for the assumed dtype but filled with a narrower one.
   void add_of_other_size(DType dtype) {
     const Tensor& golden = suspect_.pair.golden;
-    const std::int64_t bytes = suspect_.reading.stored.byte_count();
+    const Tensor& stored = suspect_.reading.stored;
     const bool is_start = suspect_.totals != nullptr;
+    const std::int64_t bytes = suspect_.reading.bytes;
     if (is_start ? size_of(dtype) > size_of(given_.dtype) : bytes % size_of(dtype) != 0) return;
     Fix fix = {{.dtype = dtype}};
     if (is_start) {
-      fix.test.shape = suspect_.reading.stored.shape;
-      fix.test.offset = suspect_.reading.stored.offset;
+      fix.test.shape = stored.shape;
+      fix.test.offset = stored.offset;
     } else if (!suspect_.reading.slice && bytes != golden.count() * size_of(dtype)) {
+      // With elements to spare it may be padded, if the type is a common one.
+      using enum DType;
+      const bool is_common = dtype == f16 || dtype == bf16 || dtype == u8 || dtype == i8;
+      const std::int64_t count = bytes / size_of(dtype);
+      if (is_common && stored.rank() == 1 && count > golden.count()) {
+        Tensor flat = dense_tensor(stored.source, dtype, {count}, stored.offset);
+        flat.affine = stored.affine;
+        add(flat, suspect_.reading).may_be_rearranged = false;
+      }
       return;
     }
     const std::optional<TensorPair> pair = suspect_.pair_with(fix);

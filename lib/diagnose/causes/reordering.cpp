@@ -103,7 +103,7 @@ std::optional<Fix> fix_for(const Frame& frame, const Reordering& change) {
 Finding flipped_along(const Frame& frame, std::int64_t axis) {
   const Shape& shape = frame.points->shape;
   std::string phrase = fmt::format("reversed along axis {}", axis);
-  switch (letter_of_axis(shape, frame.layout, static_cast<int>(axis))) {
+  switch (letter_of_axis(shape, frame.images, static_cast<int>(axis))) {
     case 'c':
       phrase = fmt::format("with its channels reversed (axis {}{})", axis,
                            shape[axis] == 3 ? ": BGR for RGB" : "");
@@ -124,7 +124,7 @@ std::vector<Frame> frames_of(Screen& screen, const Reading& reading, Stage earli
   const std::shared_ptr<const Points> points(std::shared_ptr<void>(), &sampled);
   std::vector<Frame> frames;
   if (reading.test.tensor().count() == count) {
-    frames.push_back({Stage::compared, &reading, &reading.test, points, screen.layout()});
+    frames.push_back({Stage::compared, &reading, &reading.test, points, screen.images()});
   }
   const TestReading& options = reading.options;
   const Tensor& whole = earlier == Stage::stored ? options.stored : options.unsliced;
@@ -132,7 +132,7 @@ std::vector<Frame> frames_of(Screen& screen, const Reading& reading, Stage earli
   if (is_same_view(whole, reading.test.tensor()) || (!is_cut && whole.count() != count)) {
     return frames;
   }
-  frames.push_back({earlier, &reading, &screen.elements_of(whole), points, screen.layout()});
+  frames.push_back({earlier, &reading, &screen.elements_of(whole), points, screen.images()});
   if (is_cut) {
     frames.back().points =
         std::make_shared<Points>(Points::at(options.unsliced.shape, reading.unsliced_points));

@@ -22,7 +22,7 @@ struct Frame {
   const Reading* reading = nullptr;
   const Elements* source = nullptr;
   std::shared_ptr<const Points> points;
-  Layout layout = Layout::hw;
+  ImageAxes images;
 };
 
 /// The frames to try: the compared view, if it has as many elements as GOLDEN, and the view at the
@@ -31,6 +31,11 @@ std::vector<Frame> frames_of(Screen& screen, const Reading& reading, Stage earli
 
 /// The axes longer than 1.
 Shape long_axes(const Shape& shape);
+
+/// Of a permutation's `axes`: whether it is that of a well-known layout, and words that complete
+/// "TEST is GOLDEN ...".
+bool is_named_order(const Shape& axes);
+std::string order_phrase(const Shape& axes);
 
 /// TEST is reshaped to `stored`, transposed by `axes` and then reversed along `flips`.
 struct Reordering {

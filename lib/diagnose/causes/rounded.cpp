@@ -27,7 +27,6 @@ constexpr std::array<NarrowFloat, 5> kNarrowFloats = {{{"bf16", DType::bf16, DTy
 
 cpu::ValueModel rounding_model(const NarrowFloat& type, bool truncates, double unit) {
   const FloatFormat range = float_format(type.range);
-  // Out-of-range values either saturate, or become infinite and so are left out of rel_l2.
   return {.lowest = -range.largest * unit,
           .highest = range.largest * unit,
           .mantissa_bits = float_format(type.precision).mantissa_bits,
@@ -75,6 +74,12 @@ void fit_rounded(const SampledValues& pairs, const Circumstances& known,
   const double unit = pairs.sample->unit;
   double cost = 0.9 * kCauseCost;
   for (const NarrowFloat& type : kNarrowFloats) {
+    // Rounding moves a value by less than a step. More error is an overflow or an underflow.
+    const double step = std::ldexp(1.0, -float_format(type.precision).mantissa_bits);
+    if (pairs.relative(pairs.error) > step ||
+        known.largest_golden > float_format(type.range).largest * (1 + step / 2)) {
+      continue;
+    }
     for (const bool truncates : {false, true}) {
       const cpu::ValueModel model = rounding_model(type, truncates, unit);
       cpu::PairSums sums;

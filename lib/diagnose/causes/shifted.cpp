@@ -60,11 +60,15 @@ struct Shift {
 
 /// The unshifted error without the edges that the shift drops. The shift must beat this, or it
 /// would seem to explain any error that lies at the edges.
-double error_away_from_edges(const Screen& screen, const Shift& shift) {
+double error_away_from_edges(const Screen& screen, const Elements& test, const Shift& shift) {
   std::vector<double> inner = screen.compared();
+  // Tensors of unequal shapes were not compared, so it is their plain overlap that counts.
+  const bool was_compared = test.tensor().shape == screen.sample().points.shape;
   for (int point = 0; point < std::ssize(inner); ++point) {
     if (shift.moved(point, 1) < 0 || shift.moved(point, -1) < 0) {
       inner[point] = std::numeric_limits<double>::quiet_NaN();
+    } else if (!was_compared) {
+      inner[point] = test.at(shift.moved(point, 0));
     }
   }
   const SampledValues pairs(screen.sample(), inner);
@@ -98,7 +102,7 @@ void offer_shift(Screen& screen, const Reading& reading, const Shape& by, bool i
   if (overlap < 0.5) return;
   // If several shifts fit equally well, as on periodic data, prefer the largest overlap.
   const double cost = kShiftCost * (is_flat ? 1 : 1.1) / overlap;
-  screen.offer(reading, reading.test, cost, shift, [&screen, shift, is_flat, overlap, count] {
+  screen.offer(reading, reading.test, cost, shift, [=, &screen, &reading] {
     const auto undo = [offsets = shift.by, is_flat](const TensorPair& pair) {
       return overlapping_parts(
           is_flat ? TensorPair{reshaped(pair.golden, {-1}), reshaped(pair.test, {-1})} : pair,
@@ -107,7 +111,7 @@ void offer_shift(Screen& screen, const Reading& reading, const Shape& by, bool i
     return Arrangement{.findings = {shifted_by(shift.by, is_flat)},
                        .undo = undo,
                        .overlap = overlap,
-                       .baseline = error_away_from_edges(screen, shift),
+                       .baseline = error_away_from_edges(screen, reading.test, shift),
                        .log_choices = std::log(std::min(count, 2 * kFarthestFlatShift))};
   });
 }

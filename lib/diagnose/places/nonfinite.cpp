@@ -1,4 +1,4 @@
-// `nonfinite`: the first NaN or infinity that GOLDEN lacks.
+// `nonfinite`: the first NaN or infinity that only one side has, TEST's before GOLDEN's.
 #include <fmt/core.h>
 
 #include <cmath>
@@ -30,20 +30,25 @@ std::string filled_slices(const Suspect& suspect, const Survey& found) {
 }  // namespace
 
 std::optional<Finding> find_nonfinite(const Suspect& suspect, const Survey& found) {
-  if (!found.first_nonfinite) return std::nullopt;
+  const std::optional<std::int64_t> first =
+      found.first_nonfinite ? found.first_nonfinite : found.first_only_in_golden;
+  if (!first) return std::nullopt;
   const auto value_in = [&](const Tensor& tensor) {
-    return TensorReader(tensor).reals_flat(*found.first_nonfinite, 1).front();
+    return TensorReader(tensor).reals_flat(*first, 1).front();
+  };
+  const auto shown = [](double value) {
+    return std::isnan(value) ? "NaN" : fmt::format("{:.6g}", value);
   };
   const double golden = value_in(suspect.pair.golden);
-  const double test = value_in(suspect.pair.test);
-  const Shape index = whole_index(suspect, *found.first_nonfinite);
+  const Shape index = whole_index(suspect, *first);
   const std::int64_t count = suspect.totals->state.nonfinite_mismatches;
   std::string message =
-      fmt::format("TEST has {} at {}, where GOLDEN has {:.6g}",
-                  std::isnan(test) ? "NaN" : Number(test).text(), shape_text(index), golden);
+      fmt::format("TEST has {} at {}, where GOLDEN has {}", shown(value_in(suspect.pair.test)),
+                  shape_text(index), shown(golden));
   message += count == 1 ? "."
                         : fmt::format(", the first of {} mismatches that are not finite.{}", count,
                                       filled_slices(suspect, found));
+  if (!found.first_nonfinite && golden == -HUGE_VAL) message += " TEST may lack a mask there.";
   return Finding{FindingKind::nonfinite, message, {{"index", index}}, {}};
 }
 

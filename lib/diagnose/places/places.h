@@ -14,6 +14,10 @@ inline constexpr double kMostOfTheError = 0.9;
 /// These take a suspect whose shapes agree, and give indices within the whole tensor.
 ///@{
 std::optional<Finding> find_unwritten(Engine& engine, const Suspect& suspect);
+std::optional<Finding> find_region(const Suspect& suspect, const Survey& found);
+/// `hints_at_attention` adds what the pattern means if the positions are tokens.
+std::optional<Finding> find_by_position(const Suspect& suspect, const Survey& found,
+                                        bool hints_at_attention);
 /// The narrowest place first.
 std::vector<Finding> find_localized(Engine& engine, const Suspect& suspect, const Survey& found);
 std::optional<Finding> find_nonfinite(const Suspect& suspect, const Survey& found);

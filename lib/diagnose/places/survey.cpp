@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <utility>
 
 #include "lib/diagnose/pass.h"
 
@@ -95,18 +96,20 @@ void keep_earlier(std::optional<std::int64_t>& first, std::optional<std::int64_t
   if (other && (!first || *other < *first)) first = other;
 }
 
-std::optional<std::int64_t> first_marked_in_test(const float* marks, const Values& golden,
-                                                 const Values& test, const Box& box,
-                                                 const Shape& shape) {
+void note_first_marks(const float* marks, const Values& golden, const Values& test, const Box& box,
+                      const Shape& shape, Survey& into) {
   const std::int64_t count = box.count();
+  bool has_seen_golden = false;
   for (std::int64_t i = 0; i < count; ++i) {
     if (marks[i] == 0) continue;
     const double value = value_at(test, i);
     if (std::isinf(value) || (std::isnan(value) && !std::isnan(value_at(golden, i)))) {
-      return ravel(box.index_of(i), shape);
+      return keep_earlier(into.first_nonfinite, ravel(box.index_of(i), shape));
+    }
+    if (std::isfinite(value) && !std::exchange(has_seen_golden, true)) {
+      keep_earlier(into.first_only_in_golden, ravel(box.index_of(i), shape));
     }
   }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -129,6 +132,7 @@ void Survey::merge(const Survey& other) {
   merge_marginals(goldens, other.goldens);
   merge_marginals(nonfinite, other.nonfinite);
   keep_earlier(first_nonfinite, other.first_nonfinite);
+  keep_earlier(first_only_in_golden, other.first_only_in_golden);
   std::transform(sizes.begin(), sizes.end(), other.sizes.begin(), sizes.begin(), std::plus<>());
 }
 
@@ -163,7 +167,7 @@ Survey survey(Engine& engine, const TensorPair& pair, const DiffState& maxima, b
     add_marginals(errors + count, box, into, into.goldens);
     if (all_finite || into.nonfinite.along.empty()) return;
     cpu::mark_nonfinite(golden, test, count, equal_nan, errors);
-    keep_earlier(into.first_nonfinite, first_marked_in_test(errors, golden, test, box, shape));
+    note_first_marks(errors, golden, test, box, shape, into);
     add_marginals(errors, box, into, into.nonfinite);
   };
   return fold_chunks(engine, pair, empty, sums * std::int64_t{sizeof(double)}, add);

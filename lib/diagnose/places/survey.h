@@ -45,8 +45,10 @@ struct Survey {
   Marginals errors;     ///< Sums of the scaled d^2.
   Marginals goldens;    ///< Sums of the scaled g^2; `cells` is empty.
   Marginals nonfinite;  ///< Counts of non-finite mismatches; empty if there are none.
-  /// The flat index of the first NaN or infinity in TEST that GOLDEN lacks.
+  /// The flat index of the first NaN or infinity in TEST that GOLDEN lacks, and of the first in
+  /// GOLDEN where TEST is finite.
   std::optional<std::int64_t> first_nonfinite;
+  std::optional<std::int64_t> first_only_in_golden;
   /// A histogram of the scaled d^2 by f32 exponent field, sampled every `size_step` elements.
   std::array<std::int64_t, 256> sizes{};
   std::int64_t size_step = 1;

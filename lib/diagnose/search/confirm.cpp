@@ -7,6 +7,7 @@
 
 #include "lib/base/parse.h"
 #include "lib/diagnose/pass.h"
+#include "lib/diagnose/search/quantiser.h"
 #include "lib/diagnose/search/search.h"
 #include "lib/diagnose/wording.h"
 
@@ -114,10 +115,29 @@ std::optional<double> rel_l2_with_fix(Engine& engine, const Suspect& suspect, co
   return rel_l2_under(engine, regions, {1 / affine.scale, affine.zero_point}, unit);
 }
 
+/// Integer codes pass only within half a step of GOLDEN, which takes more digits of the scale than
+/// a sample gives.
+void refine_quantiser(Engine& engine, const Suspect& suspect, const Fix& reading_fix,
+                      Relation& relation) {
+  const Affine& given = suspect.pair.test.affine;
+  const std::optional<TensorPair> pair =
+      suspect.passes_with && relation.factor != 1 ? suspect.pair_with(reading_fix) : std::nullopt;
+  if (!pair || !is_integer(pair->test.dtype) || pair->test.count() > 16 * kCheapElements ||
+      suspect.passes_with(reading_fix.with(fix_for_relation(given, relation)))) {
+    return;
+  }
+  const std::optional<Affine> exact = exact_quantiser(engine, *pair, undoing(given, relation));
+  if (!exact) return;
+  relation.factor = given.scale / exact->scale;
+  relation.value = (exact->zero_point - given.zero_point) * given.scale;
+  relation.findings = findings_of_line(relation.factor, relation.value);
+}
+
 Outcome compare_in_full(Engine& engine, const Suspect& suspect, Candidate& candidate) {
   Relation& relation = candidate.relation;
   const std::optional<Fix> reading_fix = working_fix(suspect, candidate);
   if (reading_fix && !relation.measure) {
+    refine_quantiser(engine, suspect, *reading_fix, relation);
     const Fix fix = reading_fix->with(fix_for_relation(suspect.pair.test.affine, relation));
     if (!std::isnormal(fix.test.scale.value_or(1)) || std::isinf(fix.test.zero_point.value_or(0))) {
       return {};
@@ -133,27 +153,7 @@ Outcome compare_in_full(Engine& engine, const Suspect& suspect, Candidate& candi
   return {rel_l2_of(engine, regions)};
 }
 
-std::string flags_text(const Fix& fix) {
-  return join(as_words(fix.options()), " ");
-}
-
-std::string result_sentence(const Candidate& candidate, const Outcome& outcome) {
-  const double left = outcome.left.value_or(0);
-  const char* opening = outcome.fix.is_empty() ? "Allowing for that" : "Read that way";
-  if (candidate.arrangement->overlap < 1) opening = "Where they overlap";
-  std::string sentence = fmt::format("{}, rel_l2 is {:.2g}", opening, left);
-  const std::optional<DType> rounding = rounding_that_leaves(left, *candidate.pairs);
-  const std::vector<Finding>& findings = candidate.relation.findings;
-  if (rounding && (findings.empty() || findings[0].kind != FindingKind::rounded)) {
-    sentence += fmt::format(" ({} rounding)", name_of(*rounding));
-  }
-  if (outcome.partial_fix.is_empty()) return sentence + ".";
-  return fmt::format("{}; {} does a part of it.", sentence, flags_text(outcome.partial_fix));
-}
-
-/// The causes are only valid together, so all findings get the same rel_l2 and fix, and only the
-/// last message states the result.
-std::vector<Finding> worded_findings(const Candidate& candidate, const Outcome& outcome) {
+std::vector<Finding> worded_findings(const Candidate& candidate) {
   std::vector<Finding> findings = candidate.reading->findings;
   const std::size_t whole_sentences = findings.size();
   for (const auto* more : {&candidate.arrangement->findings, &candidate.relation.findings}) {
@@ -162,12 +162,6 @@ std::vector<Finding> worded_findings(const Candidate& candidate, const Outcome& 
   for (std::size_t i = whole_sentences; i < findings.size(); ++i) {
     findings[i].message = cause_sentence(findings[i].message, i == 0);
   }
-  for (Finding& finding : findings) {
-    finding.fields.emplace_back("rel_l2", Number(outcome.left.value_or(0)));
-    finding.fix = outcome.fix.options();
-  }
-  if (findings.empty()) return findings;
-  findings.back().message += " " + result_sentence(candidate, outcome);
   return findings;
 }
 
@@ -178,15 +172,21 @@ std::optional<Explanation> confirm(Engine& engine, const Suspect& suspect, Candi
   if (!outcome.left || !(*outcome.left * kCut <= suspect.rel_l2) || suspect.rel_l2 == 0) {
     return std::nullopt;
   }
-  Explanation explanation = {.findings = worded_findings(candidate, outcome),
-                             .reinterprets = !candidate.reading->findings.empty()};
-  if (explanation.findings.empty()) {
-    explanation.note =
-        fmt::format("TEST holds GOLDEN's values in the same order: {} rel_l2 is {:.2g}",
-                    outcome.fix.is_empty() ? "so read," : "with " + flags_text(outcome.fix) + ",",
-                    *outcome.left);
-    return explanation;
+  const double left = *outcome.left;
+  std::vector<Finding> findings = worded_findings(candidate);
+  if (findings.empty()) {
+    const std::string how = outcome.fix.is_empty() ? "so read" : "with " + flags_text(outcome.fix);
+    return Explanation{
+        .note = fmt::format("TEST holds GOLDEN's values in the same order: {}, rel_l2 is {:.2g}",
+                            how, left),
+        .left = left};
   }
+  const bool is_rounded = findings.back().kind == FindingKind::rounded;
+  Explanation explanation =
+      conclude(suspect, std::move(findings),
+               {left, candidate.arrangement->overlap, outcome.fix, outcome.partial_fix,
+                is_rounded ? std::nullopt : rounding_that_leaves(left, *candidate.pairs)});
+  explanation.covers_nonfinite = !candidate.reading->findings.empty();
   const Finding& first = explanation.findings.front();
   explanation.is_only_along_axis =
       first.kind != FindingKind::flipped && first.field("axis") != nullptr;

@@ -1,6 +1,6 @@
 // An explanation is an arrangement, which says where in TEST each element of GOLDEN went, and a
 // relation, which says what became of its value. Either may be trivial. Each kind proposes one or
-// the other from a sample; explain() chooses among them and confirms its choice in full.
+// the other from a sample; the search chooses among them and confirms its choice in full.
 #pragma once
 
 #include <cmath>
@@ -68,6 +68,8 @@ struct Circumstances {
   bool is_as_compared = true;
   /// Relations with a residual rel_l2 above this are discarded.
   double most_left = 0;
+  /// GOLDEN's largest magnitude in all the data, if the pair was compared.
+  double largest_golden = 0;
 
   /// The relative rounding error that TEST has in any case: that of f64 or f32 arithmetic.
   [[nodiscard]] double rounding() const { return test_dtype == DType::f64 ? 1e-13 : 1.2e-7; }
@@ -76,6 +78,9 @@ struct Circumstances {
 /// The rel_l2 of all regions under a model.
 double rel_l2_under(Engine& engine, const std::vector<TensorPair>& regions,
                     const cpu::ValueModel& model, double unit);
+
+/// The findings `scaled` and `offset` of t = factor * g + value; none if that is the identity.
+std::vector<Finding> findings_of_line(double factor, double value);
 
 /// bf16 or f16, if rounding to it would give a rel_l2 of about `left` and one side looks rounded.
 std::optional<DType> rounding_that_leaves(double left, const SampledValues& pairs);

@@ -17,6 +17,7 @@ class Elements {
   Elements(Tensor tensor, double unit, bool seldom_read = false);
 
   [[nodiscard]] const Tensor& tensor() const { return reader_.tensor(); }
+  [[nodiscard]] bool is_held() const { return held_.data != nullptr; }
   [[nodiscard]] double at(std::int64_t flat) const {
     return unit_ * (held_.data != nullptr ? value_at(held_, flat) : read_one(flat));
   }

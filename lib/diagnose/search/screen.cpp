@@ -28,8 +28,8 @@ double mean_of(const std::vector<double>& values) {
 
 }  // namespace
 
-Screen::Screen(const Sample& sample, const std::vector<double>& compared, Layout layout)
-    : sample_(sample), compared_(compared), layout_(layout) {
+Screen::Screen(const Sample& sample, const std::vector<double>& compared, ImageAxes images)
+    : sample_(sample), compared_(compared), images_(images) {
   const int size = sample.points.size();
   const double mean = mean_of(sample.golden);
   std::vector<double> errors(size);

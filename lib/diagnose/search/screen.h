@@ -10,10 +10,12 @@
 #include <vector>
 
 #include "lib/diagnose/search/hypothesis.h"
+#include "lib/diagnose/wording.h"
 
 namespace tensoreval::diagnosis {
 
-/// One interpretation of TEST's bytes: the dtype and byte order given, or an alternative.
+/// One interpretation of TEST's bytes: the dtype and byte order given, or an alternative, and
+/// perhaps without padding.
 struct Reading {
   Reading(Tensor tensor, double unit, bool seldom_read)
       : test(std::move(tensor), unit, seldom_read) {}
@@ -26,6 +28,10 @@ struct Reading {
   /// How this differs from the given reading. The messages are whole sentences.
   std::vector<Finding> findings;
   Fix fix;
+  /// Whether `options` describe `test`, so that the fix of an arrangement can build on them.
+  bool may_be_rearranged = true;
+  /// The most rel_l2 that an explanation with this reading may leave.
+  double most_left = HUGE_VAL;
 };
 
 struct Probe {
@@ -81,11 +87,11 @@ class LineResidual {
 class Screen {
  public:
   /// `compared` is TEST at each point as it was compared, or zeros where the shapes disagree.
-  Screen(const Sample& sample, const std::vector<double>& compared, Layout layout);
+  Screen(const Sample& sample, const std::vector<double>& compared, ImageAxes images);
 
   [[nodiscard]] const Sample& sample() const { return sample_; }
   [[nodiscard]] const std::vector<double>& compared() const { return compared_; }
-  [[nodiscard]] Layout layout() const { return layout_; }
+  [[nodiscard]] ImageAxes images() const { return images_; }
   /// The most informative points: those of largest error, GOLDEN's outliers, and a spread of
   /// others.
   [[nodiscard]] const std::vector<Probe>& probes() const { return probes_; }
@@ -127,7 +133,7 @@ class Screen {
 
   const Sample& sample_;
   const std::vector<double>& compared_;
-  Layout layout_;
+  ImageAxes images_;
   std::vector<Probe> probes_;
   /// Residuals below this are floating-point noise.
   double rounding_ = 0;

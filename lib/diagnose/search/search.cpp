@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "lib/diagnose/causes/causes.h"
+#include "lib/diagnose/direct/causes.h"
 #include "lib/diagnose/pass.h"
 
 namespace tensoreval::diagnosis {
@@ -51,11 +52,14 @@ Finalist in_place(const Reading& reading, const Points& points) {
 }
 
 /// Whether a reading's values are about as large as GOLDEN's, so that rearranging it is worth
-/// trying.
-bool has_golden_magnitude(const Reading& reading, const Sample& sample) {
+/// trying. Integers may be codes of any scale, so it is enough that there are as many.
+bool has_golden_magnitude(const Reading& reading, const Sample& sample, bool takes_codes) {
   constexpr int kLooks = 48;
-  const std::int64_t count = reading.test.tensor().count();
-  if (count != element_count(sample.points.shape)) return false;
+  const Tensor& tensor = reading.test.tensor();
+  if (tensor.count() != element_count(sample.points.shape)) return false;
+  if (takes_codes && is_integer(tensor.dtype) && size_of(tensor.dtype) <= 2 && !tensor.big_endian) {
+    return true;
+  }
   double golden = 0;
   for (const double value : sample.golden) golden += std::abs(value) / sample.points.size();
   double test = 0;
@@ -85,16 +89,19 @@ class Search {
   std::vector<Candidate> candidates() {
     if (!(before_ > 0)) return {};
     add_reinterpretations(suspect_, sample_.unit, readings_);
-    Screen screen(sample_, compared_, suspect_.layout);
+    add_paddings(suspect_, sample_.unit, readings_);
+    Screen screen(sample_, compared_, {suspect_.layout, suspect_.are_images});
     const Reading& given = readings_.front();
-    const bool looks_right = readings_.size() == 1 || has_golden_magnitude(given, sample_);
+    const bool looks_right = readings_.size() == 1 || has_golden_magnitude(given, sample_, false);
     for (const Reading& reading : readings_) {
       if (reading.test.tensor().shape == sample_.points.shape) {
         const Finalist same = in_place(reading, sample_.points);
         screen.offer(reading, reading.test, &reading == &given ? kCauseCost : 1, same.locate,
                      same.describe);
       }
-      if (&reading == &given || (!looks_right && has_golden_magnitude(reading, sample_))) {
+      if (&reading == &given ||
+          (!looks_right && reading.may_be_rearranged &&
+           has_golden_magnitude(reading, sample_, suspect_.totals == nullptr))) {
         for (const auto offer : kArrangementKinds) offer(screen, reading);
       }
     }
@@ -124,7 +131,9 @@ class Search {
     if (pairs->size() < std::max(1.0, kept * finite_share_ * sample_.points.size())) return;
 
     const Circumstances known = {finalist.source->tensor().dtype, is_as_compared,
-                                 std::min(before_, arrangement->baseline) / kSampleCut};
+                                 std::min(std::min(before_, arrangement->baseline) / kSampleCut,
+                                          finalist.reading->most_left),
+                                 is_as_compared ? suspect_.totals->state.max_abs_golden : 0};
     std::vector<Relation> relations;
     if (!is_as_compared) relations.push_back({.left = pairs->relative(pairs->error)});
     for (const auto fit : kRelationKinds) fit(*pairs, known, relations);
@@ -155,9 +164,9 @@ class Search {
 
 }  // namespace
 
-std::optional<Explanation> explain(Engine& engine, const Suspect& suspect) {
-  if (suspect.pair.test.count() == 0) return std::nullopt;
-  const Sample sample = draw_sample(suspect.pair.golden);
+std::optional<Explanation> find_combination(const Trial& trial) {
+  const Suspect& suspect = trial.suspect;
+  const Sample& sample = trial.sample;
   const auto is_zero = [](double value) { return value == 0; };
   if (std::all_of(sample.golden.begin(), sample.golden.end(), is_zero)) return std::nullopt;
 
@@ -165,7 +174,7 @@ std::optional<Explanation> explain(Engine& engine, const Suspect& suspect) {
   std::vector<Candidate> candidates = search.candidates();
   const std::size_t attempts = suspect.pair.golden.count() > kCheapElements ? 1 : 4;
   for (std::size_t i = 0; i < std::min(attempts, candidates.size()); ++i) {
-    if (auto explanation = confirm(engine, suspect, std::move(candidates[i]))) return explanation;
+    if (auto found = confirm(trial.engine, suspect, std::move(candidates[i]))) return found;
   }
   return std::nullopt;
 }

@@ -1,25 +1,14 @@
-// The search for the simplest explanation that cuts rel_l2 fourfold.
+// The search for the simplest combination of causes that cuts rel_l2 fourfold.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "lib/diagnose/search/explanation.h"
 #include "lib/diagnose/search/screen.h"
 
 namespace tensoreval::diagnosis {
-
-struct Explanation {
-  /// Empty if TEST differs only in its declared shape; `note` then says so.
-  std::vector<Finding> findings;
-  std::string note;
-  /// Whether TEST was read with the wrong dtype or byte order.
-  bool reinterprets = false;
-  /// Whether the only cause is a scale or an offset that varies along one axis.
-  bool is_only_along_axis = false;
-};
-
-std::optional<Explanation> explain(Engine& engine, const Suspect& suspect);
 
 /// An explanation that fits the sample.
 struct Candidate {

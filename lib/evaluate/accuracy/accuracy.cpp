@@ -4,6 +4,7 @@
 
 #include "lib/base/fail.h"
 #include "lib/diagnose/label_offset.h"
+#include "lib/diagnose/label_shift.h"
 #include "lib/evaluate/accuracy/operands.h"
 #include "lib/evaluate/driver.h"
 #include "lib/io/text/class_names.h"
@@ -93,10 +94,12 @@ class Accuracy final : public Driver<AccuracyMeasure> {
   }
 
  private:
+  [[nodiscard]] AccuracyInputs inputs() const {
+    return {*input("scores"), *input("labels"), input("baseline"), input("mask")};
+  }
+
   Outline open(const Run& run) override {
-    AccuracyOperands operands = open_accuracy_operands(
-        run.files, {*input("scores"), *input("labels"), input("baseline"), input("mask")},
-        options_);
+    AccuracyOperands operands = open_accuracy_operands(run.files, inputs(), options_);
     rows_ = std::move(operands.rows);
     require_measurable(options_, facts(), gates());
     if (options_.names) {
@@ -139,14 +142,31 @@ class Accuracy final : public Driver<AccuracyMeasure> {
     }
     add_accuracy_results(measure.totals, options_.params, measure.facts, result);
     name_classes(measure.names, result);
-    if (options_.no_explain || !may_have_label_offset(measure.totals, measure.facts.classes)) {
-      return nullptr;
-    }
+    // Both findings need top-1 accuracy to rise fourfold.
+    const RankCounts& counts = measure.totals.counts;
+    if (options_.no_explain || 4 * counts.top1 > counts.rows) return nullptr;
     return [this, &run, totals = std::move(measure.totals), &result] {
-      if (auto finding = find_label_offset(run.engine, rows_, options_.params.rank, totals)) {
-        result.findings.push_back(std::move(*finding));
+      const RankParams& params = options_.params.rank;
+      std::optional<Finding> finding = find_label_offset(run.engine, rows_, params, totals);
+      if (!finding) {
+        finding = find_label_shift(run.engine, rows_, params, totals,
+                                   [&](const auto& roles) { return rows_with(run, roles); });
       }
+      if (finding) result.findings.push_back(std::move(*finding));
     };
+  }
+
+  [[nodiscard]] std::optional<ScoredRows> rows_with(
+      const Run& run, const std::map<std::string, ReadingOptions>& roles) const {
+    AccuracyOptions options = options_;
+    for (const auto& [role, more] : roles) {
+      options.readings.by_role[role] = overlaid(options_.readings.own(role), more);
+    }
+    try {
+      return open_accuracy_operands(run.files, inputs(), options).rows;
+    } catch (const Error&) {
+      return std::nullopt;
+    }
   }
 
   std::vector<SecondLook> conclude(const Run& /*run*/, Result& result) override {

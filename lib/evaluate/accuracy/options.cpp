@@ -67,7 +67,8 @@ void declare_accuracy_measures(OptionTable& table, AccuracyOptions& options) {
   table.value("temperature", "T", "Divide the scores by T before the softmax",
               params.softmax.inverse_temperature, parse_inverse_temperature);
   table.flag("probabilities", "The scores are softmax outputs already", params.softmax.is_applied);
-  table.flag("no-explain", "Do not test whether the labels are off by one", options.no_explain);
+  table.flag("no-explain", "Do not test whether the labels are off by one or shifted",
+             options.no_explain);
 }
 
 }  // namespace tensoreval

@@ -38,7 +38,16 @@ Tensor in_golden_order(const Tensor& golden, const Tensor& test, std::int64_t li
   return result;
 }
 
+bool is_compared_whole(const OperandPair& pair) {
+  const std::vector<Box>& regions = pair.golden->regions;
+  return !pair.is_masked && regions.size() == 1 && regions[0].extent == pair.golden->tensor.shape;
+}
+
 }  // namespace
+
+bool can_match_slices(const OperandPair& pair) {
+  return is_compared_whole(pair) && pair.golden->tensor.count() <= kMostMatchedElements;
+}
 
 void match_slices(OperandPair& pair, std::optional<std::int64_t> given, bool is_in_set) {
   if (!given || !pair.comparable) return;
@@ -51,10 +60,7 @@ void match_slices(OperandPair& pair, std::optional<std::int64_t> given, bool is_
          shape_text(golden.shape), *given);
   }
   if (golden.count() == 0) return;
-  if (pair.is_masked || pair.golden->regions.front().extent != golden.shape ||
-      pair.golden->regions.size() > 1) {
-    fail("--any-order cannot go with --mask or --roi; use --slice");
-  }
+  if (!is_compared_whole(pair)) fail("--any-order cannot go with --mask or --roi; use --slice");
   if (golden.count() > kMostMatchedElements) {
     fail(
         "{}: --any-order takes at most {} elements, and it has {}; compare it in parts with "

@@ -97,6 +97,63 @@ std::optional<Finding> bias(const DiffMeasure& measure, const Metrics& metrics) 
       {{"gain", gain}}};
 }
 
+/// Whether no row stands out, and the error does not lean.
+bool is_even(const Metrics& metrics) {
+  return metrics.real(Metric::worst_row_l2) <= 8 * metrics.real(Metric::row_l2) &&
+         std::fabs(metrics.real(Metric::gain)) <= 0.8 * metrics.real(Metric::rel_l2);
+}
+
+/// An even error of the size that one operation has in a coarser type than the one judged by.
+std::optional<Finding> coarser_precision(const DiffMeasure& measure, const Metrics& metrics) {
+  /// Rounding the inputs and the result, in roundings. The ranges of f16 and bf16 do not meet.
+  constexpr double kLeast = 0.6;
+  constexpr double kMost = 3.5;
+  constexpr std::int64_t kFewestElements = 64;
+  const bool is_exact = measure.formulas.atol == 0 && measure.formulas.rtol == 0;
+  if (is_exact || !is_even(metrics) || measure.totals.elements < kFewestElements) {
+    return std::nullopt;
+  }
+  const double error = metrics.real(Metric::row_l2);
+  for (const DType dtype : {DType::f16, DType::bf16}) {
+    const double rounding = info_of(dtype).rounding;
+    if (rounding < 4 * measure.yardstick->rounding() || error < kLeast * rounding ||
+        error > kMost * rounding) {
+      continue;
+    }
+    // An f32 result with f16's precision most often comes from tensor cores.
+    const bool is_tf32 = dtype == DType::f16;
+    return Finding{FindingKind::precision,
+                   fmt::format("The error is spread evenly, and is as large as the rounding of {}. "
+                               "Some step may be computed in that type.",
+                               is_tf32 ? "tf32 or f16" : "bf16"),
+                   {{"dtype", is_tf32 ? "tf32" : "bf16"}}};
+  }
+  return std::nullopt;
+}
+
+std::optional<Finding> accumulated_rounding(const DiffMeasure& measure, const Item& item) {
+  if (item.judge != Judge::tolerance || !measure.has_choice_of_judge() ||
+      measure.tolerance_is_explicit) {
+    return std::nullopt;
+  }
+  const auto is_row_guard = [](const Check& check) {
+    return check.held || check.gate.metric == Metric::row_l2;
+  };
+  const Metrics& metrics = item.metrics;
+  const double roundings = roundings_in(metrics, *measure.yardstick);
+  if (roundings < 2 || roundings > kRoundingsOfNetwork || !is_even(metrics) ||
+      metrics.real(Metric::max_abs) > 100 * metrics.real(Metric::rmse) ||
+      !std::all_of(item.checks.begin(), item.checks.end(), is_row_guard)) {
+    return std::nullopt;
+  }
+  return Finding{
+      FindingKind::accumulated_rounding,
+      fmt::format("The error is spread evenly and is {:.2g} times the rounding of {}, so it may be "
+                  "only rounding that has accumulated over many operations. --baseline FILE "
+                  "judges it against a plain implementation's output.",
+                  roundings, measure.yardstick->precision.type)};
+}
+
 }  // namespace
 
 void add_cautions(const DiffMeasure& measure, const PairChecks& checks, Item& item) {
@@ -135,31 +192,22 @@ Finding poor_baseline(double error) {
           {{"baseline_error", error}}};
 }
 
-std::optional<Finding> accumulated_rounding(const DiffMeasure& measure, const Item& item) {
-  if (item.status != Status::fail || item.judge != Judge::tolerance ||
-      !measure.has_choice_of_judge() || measure.tolerance_is_explicit ||
-      measure.yardstick->precision.rounding == 0) {
-    return std::nullopt;
+std::vector<Finding> describe_even_error(const DiffMeasure& measure, const Item& item) {
+  if (item.status != Status::fail || !measure.yardstick ||
+      measure.yardstick->precision.rounding == 0 || measure.totals.state.nonfinite_mismatches > 0 ||
+      item.metrics.count(Metric::blank_rows) > 0) {
+    return {};
   }
-  const auto is_row_guard = [](const Check& check) {
-    return check.held || check.gate.metric == Metric::row_l2;
-  };
-  const Metrics& metrics = item.metrics;
-  const double roundings = roundings_in(metrics, *measure.yardstick);
-  const bool is_even = metrics.real(Metric::worst_row_l2) <= 8 * metrics.real(Metric::row_l2) &&
-                       metrics.real(Metric::max_abs) <= 100 * metrics.real(Metric::rmse) &&
-                       std::fabs(metrics.real(Metric::gain)) <= 0.8 * metrics.real(Metric::rel_l2);
-  if (roundings < 2 || roundings > kRoundingsOfNetwork || !is_even ||
-      measure.totals.state.nonfinite_mismatches > 0 || metrics.count(Metric::blank_rows) > 0 ||
-      !std::all_of(item.checks.begin(), item.checks.end(), is_row_guard)) {
-    return std::nullopt;
+  // A lean counts as the cause of a failure only if it is a good part of a small error.
+  const double gain = std::fabs(item.metrics.real(Metric::gain));
+  const bool leans = gain >= 0.5 * item.metrics.real(Metric::rel_l2) && gain < 0.05;
+  std::vector<Finding> findings;
+  for (const std::optional<Finding>& finding :
+       {leans ? bias(measure, item.metrics) : coarser_precision(measure, item.metrics),
+        accumulated_rounding(measure, item)}) {
+    if (finding) findings.push_back(*finding);
   }
-  return Finding{
-      FindingKind::accumulated_rounding,
-      fmt::format("The error is spread evenly and is {:.2g} times the rounding of {}, so it may be "
-                  "only rounding that has accumulated over many operations. --baseline FILE "
-                  "judges it against a plain implementation's output.",
-                  roundings, measure.yardstick->precision.type)};
+  return findings;
 }
 
 }  // namespace tensoreval

@@ -1,7 +1,7 @@
 // Findings that say why a verdict of `diff` deserves a second look.
 #pragma once
 
-#include <optional>
+#include <vector>
 
 #include "lib/evaluate/diff/measure.h"
 #include "lib/evaluate/diff/pair_checks.h"
@@ -13,7 +13,8 @@ void add_cautions(const DiffMeasure& measure, const PairChecks& checks, Item& it
 
 Finding poor_baseline(double error);
 
-/// For a failure of the default tolerance that has the looks of accumulated rounding.
-std::optional<Finding> accumulated_rounding(const DiffMeasure& measure, const Item& item);
+/// For a failure that has neither a cause nor a place: `biased`, `precision` and
+/// `accumulated_rounding`, where the error has their looks.
+std::vector<Finding> describe_even_error(const DiffMeasure& measure, const Item& item);
 
 }  // namespace tensoreval

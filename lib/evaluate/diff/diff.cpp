@@ -135,7 +135,8 @@ class Diff final : public PairDriver<DiffMeasure, DiffSettings> {
   SecondLook second_look(const Run& run, std::int64_t task, DiffMeasure measure, Item& item) {
     if (!needs_second_look(item, measure.checks, run.pictures)) return nullptr;
     return [this, &run, task, measure = std::move(measure), &item] {
-      explain_pair(run, {*join_, sides_, settings_, gates(), glimpses_}, task, measure, item);
+      explain_pair(run, {*join_, sides_, settings_, gates(), glimpses_, errors_before_}, task,
+                   measure, item);
       if (item.status == Status::fail && !measure.checks.no_explain)
         explain_misreading(run.engine, join_->open(task, settings_[task]->readings), item);
     };
@@ -144,7 +145,11 @@ class Diff final : public PairDriver<DiffMeasure, DiffSettings> {
   std::vector<SecondLook> conclude(const Run& run, Result& result) override {
     std::vector<SecondLook> looks;
     const bool is_trace = !held_.empty() && held_.begin()->second.checks.is_trace;
-    if (is_trace) apply_trace(judge_trace(result.items, steps_), result);
+    if (is_trace) {
+      const TraceVerdict verdict = judge_trace(result.items, steps_);
+      apply_trace(verdict, result);
+      errors_before_ = verdict.error_before;
+    }
     for (auto& [task, measure] : held_) {
       SecondLook look = second_look(run, task, std::move(measure), result.items[task]);
       if (look) looks.push_back(std::move(look));
@@ -167,6 +172,7 @@ class Diff final : public PairDriver<DiffMeasure, DiffSettings> {
   }
 
   static void explain_set(Result& result) {
+    drop_inherited_symptoms(result);
     add_common_causes(result);
     explain_unjudgeable(result);
   }
@@ -180,6 +186,7 @@ class Diff final : public PairDriver<DiffMeasure, DiffSettings> {
   std::map<std::int64_t, DiffMeasure> held_;
   std::mutex held_mutex_;
   Glimpses glimpses_;
+  std::vector<double> errors_before_;
   std::optional<bool> asked_for_trace_;
   bool has_line_tensors_ = false;
 };

@@ -90,6 +90,23 @@ void apply_trace(const TraceVerdict& verdict, Result& result) {
        "block by block, which can miss a small fault; --order FILE gives the order."});
 }
 
+void drop_inherited_symptoms(Result& result) {
+  const auto fails = [](const Item& item) { return item.fails_run; };
+  const auto first = std::find_if(result.items.begin(), result.items.end(), fails);
+  const auto is_explanation = [](const Finding& finding) {
+    return finding.field("rel_l2") != nullptr;
+  };
+  if (first == result.items.begin() || first == result.items.end() ||
+      !std::all_of(first, result.items.end(), fails) ||
+      std::none_of(first->findings.begin(), first->findings.end(), is_explanation)) {
+    return;
+  }
+  for (auto item = first + 1; item != result.items.end(); ++item) {
+    std::erase_if(item->findings,
+                  [](const Finding& finding) { return finding.kind == FindingKind::unrelated; });
+  }
+}
+
 void explain_failed_set(const std::vector<TraceStep>& steps, Result& result) {
   const std::vector<Item>& items = result.items;
   const TraceVerdict trace = judge_trace(items, steps);

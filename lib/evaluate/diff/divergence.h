@@ -14,4 +14,8 @@ void apply_trace(const TraceVerdict& verdict, Result& result);
 /// and says so if --trace would judge it better.
 void explain_failed_set(const std::vector<TraceStep>& steps, Result& result);
 
+/// A set that passes up to a tensor whose cause is known, and fails from there on, looks like the
+/// layers of a run. That the later ones are `unrelated` is then no news, so it is not said.
+void drop_inherited_symptoms(Result& result);
+
 }  // namespace tensoreval

@@ -23,6 +23,24 @@ std::optional<OperandPair> pair_of_bytes(const Join& join, std::int64_t index,
   return pair;
 }
 
+/// A raw TEST of unknown type whose size is that of GOLDEN's elements in another type than f32. It
+/// cannot pass, but is read as far as it goes, so that a finding can name the type.
+std::optional<OperandPair> pair_of_other_width(const Join& join, std::int64_t index,
+                                               Readings readings, const OperandPair& pair) {
+  const Operand& golden = *pair.golden;
+  if (!pair.test->dtype_is_assumed || golden.described != Described::fully || golden.problem ||
+      readings.common.changes_values() || readings.own("test").changes_values()) {
+    return std::nullopt;
+  }
+  const std::int64_t bytes = join.stored(index)[1]->byte_count();
+  const std::int64_t count = golden.tensor.count();
+  if (bytes != count && bytes != 2 * count && bytes != 8 * count) return std::nullopt;
+  readings.by_role["test"].shape = Shape{bytes / size_of(DType::f32)};
+  readings.by_role["test"].offset = 0;
+  OperandPair flat = join.open(index, readings);
+  return flat.problem || flat.comparable ? std::nullopt : std::optional(std::move(flat));
+}
+
 }  // namespace
 
 OperandPair open_pair(const Join& join, std::int64_t index, const DiffSettings& settings,
@@ -41,6 +59,7 @@ OperandPair open_pair(const Join& join, std::int64_t index, const DiffSettings& 
     match_slices(pair, settings.any_order, join.is_set());
     return pair;
   }
+  if (auto flat = pair_of_other_width(join, index, readings, pair)) return std::move(*flat);
   std::optional<OperandPair> bytes = pair_of_bytes(join, index, readings, !pair.problem);
   if (!bytes) throw Error(*problem);
   doubt = *problem;

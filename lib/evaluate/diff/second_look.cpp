@@ -6,8 +6,9 @@
 
 #include "lib/diagnose/diagnose.h"
 #include "lib/diagnose/pass.h"
-#include "lib/evaluate/any_order/any_order.h"
 #include "lib/evaluate/diff/cautions.h"
+#include "lib/evaluate/diff/open_pair.h"
+#include "lib/evaluate/diff/verdict.h"
 #include "lib/evaluate/suspect.h"
 
 namespace tensoreval {
@@ -59,6 +60,9 @@ void note_unfitting_size(const OperandPair& pair, Item& item) {
     return side.described == Described::not_at_all && side.stored.rank() == 1;
   };
   if (pair.golden->tensor.count() == pair.test->tensor.count()) return;
+  // A file that was cut short is the one finding that leaves its size unexplained.
+  const bool is_short = pair.test->tensor.count() < pair.golden->tensor.count();
+  if (!item.findings.empty() && !(is_short && item.findings[0].kind == FindingKind::padded)) return;
   if (is_flat_raw(*pair.golden) == is_flat_raw(*pair.test)) return;
   const bool is_test = is_flat_raw(*pair.test);
   const Tensor& raw = is_test ? pair.test->stored : pair.golden->stored;
@@ -75,6 +79,63 @@ bool wants_search(const Item& item, const DiffChecks& checks) {
          (item.status == Status::fail || item.status == Status::shape_mismatch);
 }
 
+/// Judges an entry as the run would with the fix and --only. Of a large pair it judges the start,
+/// since the fix has been confirmed on all of it.
+bool passes_with(Engine& engine, const AllPairs& all, std::int64_t index, std::int64_t elements,
+                 const Fix& fix) {
+  DiffSettings settings = *all.settings[index];
+  settings.readings = fix.applied_to(settings.readings);
+  if (fix.any_order) settings.any_order = fix.any_order;
+  if (fix.tolerance) {
+    if (!settings.tolerance.is_default()) return false;
+    settings.tolerance.computed_as = fix.tolerance;
+  }
+  const Portion start = {0, 1, std::max<std::int64_t>(elements / diagnosis::kCheapElements / 2, 1)};
+  try {
+    const DiffMeasure measure = measure_pair(engine, all.join, all.sides, index, settings, start);
+    const Item item = judge_pair(measure, all.gates);
+    if (!settings.checks.is_trace) return !item.fails_run;
+    return !judge_trace({item}, {trace_step(measure, all.gates, item)}).fails.front();
+  } catch (const Error&) {
+    // The run would be refused, as when a baseline no longer fits.
+    return false;
+  }
+}
+
+Neighbours neighbours_of(const AllPairs& all, std::int64_t index) {
+  const auto open = [&all](std::int64_t other) -> std::optional<OtherTensor> {
+    const OperandPair pair = all.join.open(other, all.settings[other]->readings);
+    if (!pair.golden || !pair.golden->unreadable.empty() || pair.problem) return std::nullopt;
+    return OtherTensor{all.join.name(other), pair.golden->tensor,
+                       pair.comparable ? std::optional(pair.test->tensor) : std::nullopt};
+  };
+  return {.count = all.join.size(),
+          .own = index,
+          .is_trace = all.settings[index]->checks.is_trace,
+          .is_in_run_order = all.join.place_in_run(index).has_value(),
+          .open = open,
+          .glimpses = &all.glimpses};
+}
+
+/// Sets how much error a correct TEST would have, and what counted as a mismatch.
+void set_noise(const DiffMeasure& measure, double error_before, Suspect& suspect) {
+  suspect.tolerance = {measure.formulas.atol, measure.formulas.rtol};
+  if (!measure.yardstick) return;
+  const Precision& precision = measure.yardstick->precision;
+  const bool has_baseline = measure.baseline && measure.baseline->totals.sum_gg.value() > 0;
+  suspect.absolute_noise = precision.noise;
+  suspect.noise = std::max(
+      {precision.rounding, error_before, has_baseline ? rel_l2(measure.baseline->totals) : 0});
+}
+
+/// The pair as it was measured.
+OperandPair reopen(const AllPairs& all, std::int64_t index, const DiffMeasure& measure) {
+  const DiffSettings& settings = *all.settings[index];
+  if (!measure.doubt.empty()) return all.join.open(index, settings.readings);
+  std::string doubt;
+  return open_pair(all.join, index, settings, doubt);
+}
+
 }  // namespace
 
 bool needs_second_look(const Item& item, const DiffChecks& checks, PictureNeed pictures) {
@@ -87,14 +148,19 @@ void explain_pair(const Run& run, const AllPairs& all, std::int64_t index,
   const Join& join = all.join;
   const DiffSettings& settings = *all.settings[index];
   const DiffTotals& totals = measure.totals;
-  OperandPair pair = join.open(index, settings.readings);
-  match_slices(pair, settings.any_order, join.is_set());
+  const OperandPair pair = reopen(all, index, measure);
   const bool equal_nan = settings.tolerance.equal_nan;
   std::optional<std::pair<std::size_t, DiffTotals>> worst;
   if (pair.comparable && pair.golden->regions.size() > 1)
     worst = worst_region(run.engine, pair, equal_nan);
   Suspect suspect = suspect_in(join, index, settings.readings, pair, worst ? worst->first : 0);
   suspect.equal_nan = equal_nan;
+  set_noise(measure, all.errors_before.empty() ? 0 : all.errors_before[index], suspect);
+  suspect.neighbours = neighbours_of(all, index);
+  suspect.has_baseline = all.sides.baseline_label && !all.sides.earlier;
+  suspect.passes_with = [&](const Fix& fix) {
+    return passes_with(run.engine, all, index, pair.golden->tensor.count(), fix);
+  };
   if (pair.comparable) {
     suspect.totals = worst ? &worst->second : &totals;
     suspect.rel_l2 = rel_l2(totals);
@@ -102,14 +168,14 @@ void explain_pair(const Run& run, const AllPairs& all, std::int64_t index,
 
   const bool searches = wants_search(item, settings.checks);
   Pictures* const pictures = examine(run, suspect, searches, error_map_side(join.size()), item);
-  if (searches && item.findings.empty() && !pair.comparable) note_unfitting_size(pair, item);
+  if (searches && !pair.comparable) note_unfitting_size(pair, item);
   const auto is_caution = [](const Finding& finding) {
     return finding.kind == FindingKind::negative_golden;
   };
-  if (searches && std::all_of(item.findings.begin(), item.findings.end(), is_caution)) {
-    if (auto finding = accumulated_rounding(measure, item)) {
-      item.findings.insert(item.findings.begin(), std::move(*finding));
-    }
+  if (searches && pair.comparable &&
+      std::all_of(item.findings.begin(), item.findings.end(), is_caution)) {
+    const std::vector<Finding> findings = describe_even_error(measure, item);
+    item.findings.insert(item.findings.begin(), findings.begin(), findings.end());
   }
   constexpr std::int64_t kMostPreviews = 64;
   if (pictures != nullptr && join.size() <= kMostPreviews) add_preview(pair, item, *pictures);

@@ -18,6 +18,8 @@ struct AllPairs {
   const std::vector<const DiffSettings*>& settings;
   const std::vector<Gate>& gates;
   Glimpses& glimpses;
+  /// In a trace, the largest row_l2 before each entry; else empty.
+  const std::vector<double>& errors_before;
 };
 
 /// Adds findings and pictures. Pictures are smaller the more tensors the run has.

@@ -103,6 +103,7 @@ void study_image(const Run& run, const Join& join, const PsnrSettings& options,
       suspect_in(join, study.pair, options.readings, pair, has_own_region ? study.image : 0);
   // A NaN on both sides is no difference to explain, and the verdict has its own note on it.
   suspect.equal_nan = true;
+  suspect.are_images = true;
   DiffTotals totals;
   if (pair.comparable) {
     narrow_to_image(suspect, has_own_region ? 0 : study.image, study.item->shape.size());

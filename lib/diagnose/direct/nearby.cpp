@@ -1,0 +1,81 @@
+#include "lib/diagnose/direct/nearby.h"
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+#include "lib/diagnose/search/sample.h"
+
+namespace tensoreval::diagnosis {
+namespace {
+
+const Shape& whole_test_shape(const Suspect& suspect) {
+  return suspect.totals != nullptr ? suspect.whole_shape : suspect.pair.test.shape;
+}
+
+void add_if_alike(const Suspect& suspect, std::int64_t index, std::vector<Nearby>& into) {
+  if (index < 0 || index >= suspect.neighbours.count) return;
+  Shape key = {index};
+  for (const Shape* part :
+       {&whole_test_shape(suspect), &suspect.origin, &suspect.pair.test.shape}) {
+    key.push_back(std::ssize(*part));
+    key.insert(key.end(), part->begin(), part->end());
+  }
+  const std::vector<double>& golden = suspect.neighbours.glimpses->of(key, [&] {
+    const std::optional<OtherTensor> other = open_nearby(suspect, index);
+    return other ? glimpse_of(other->golden) : std::vector<double>();
+  });
+  if (!golden.empty()) into.push_back({index, &golden});
+}
+
+}  // namespace
+
+std::vector<double> glimpse_of(const Tensor& tensor) {
+  constexpr std::int64_t kRuns = 32;
+  constexpr std::int64_t kRunLength = 8;
+  const TensorReader reader(tensor);
+  if (tensor.count() <= kRuns * kRunLength) return reader.reals_flat(0, tensor.count());
+  std::minstd_rand random(1);
+  std::vector<double> values;
+  for (std::int64_t run = 0; run < kRuns; ++run) {
+    const Range range = Portion{run, run + 1, kRuns}.of(tensor.count());
+    const auto skipped = static_cast<std::int64_t>(random()) % (range.size() - kRunLength + 1);
+    const std::vector<double> more = reader.reals_flat(range.begin + skipped, kRunLength);
+    values.insert(values.end(), more.begin(), more.end());
+  }
+  return values;
+}
+
+std::vector<Nearby> nearby_tensors(const Suspect& suspect, std::int64_t reach) {
+  std::vector<Nearby> found;
+  for (std::int64_t away = 1; away <= std::min(reach, suspect.neighbours.count); ++away) {
+    add_if_alike(suspect, suspect.neighbours.own - away, found);
+    add_if_alike(suspect, suspect.neighbours.own + away, found);
+  }
+  return found;
+}
+
+std::vector<Nearby> earlier_tensors(const Suspect& suspect, std::size_t most) {
+  /// More than the modules of any one block.
+  constexpr std::int64_t kReach = 64;
+  const Neighbours& neighbours = suspect.neighbours;
+  std::vector<Nearby> found;
+  for (std::int64_t away = 1; neighbours.is_trace && away <= kReach && found.size() < most;
+       ++away) {
+    add_if_alike(suspect, neighbours.own - away, found);
+    if (!neighbours.is_in_run_order) add_if_alike(suspect, neighbours.own + away, found);
+  }
+  return found;
+}
+
+std::optional<OtherTensor> open_nearby(const Suspect& suspect, std::int64_t index) {
+  std::optional<OtherTensor> other = suspect.neighbours.open(index);
+  if (!other || other->golden.shape != whole_test_shape(suspect)) return std::nullopt;
+  if (suspect.totals == nullptr) return other;
+  const Box region = {suspect.origin, suspect.pair.golden.shape};
+  other->golden = cropped(other->golden, region);
+  if (other->test) other->test = cropped(*other->test, region);
+  return other;
+}
+
+}  // namespace tensoreval::diagnosis

@@ -1,0 +1,235 @@
+// `region`: the wrong elements fill a few boxes or stripes, and what TEST holds there.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "lib/diagnose/places/marks.h"
+#include "lib/diagnose/places/places.h"
+#include "lib/diagnose/wording.h"
+
+namespace tensoreval::diagnosis {
+namespace {
+
+struct Content {
+  const char* kind = "other";
+  /// Completes "TEST ...", and a guess at how that came about.
+  std::string phrase = "is wrong";
+  const char* guess = nullptr;
+  std::vector<std::pair<std::string, Finding::Field>> fields = {};
+};
+
+/// `points` are flat indices of the grid.
+Content content_at(const Marks& marks, const Shape& points, const Suspect& suspect) {
+  const double first = marks.test[points.front()];
+  const double largest = suspect.totals->state.max_abs_golden;
+  std::int64_t alike = 0;
+  std::int64_t wild = 0;
+  cpu::PairSums sums;
+  for (const std::int64_t point : points) {
+    const double golden = marks.golden[point];
+    const double test = marks.test[point];
+    alike += test == first || (std::isnan(test) && std::isnan(first)) ? 1 : 0;
+    wild += std::isfinite(golden) && !(std::abs(test) <= 8 * largest) ? 1 : 0;
+    if (std::isfinite(golden + test)) sums.add(golden, test - golden);
+  }
+  if (alike == std::ssize(points)) {
+    if (first == 0) return {"zero", "is zero", "not written"};
+    return {"constant",
+            "is " + (std::isnan(first) ? "NaN" : fmt::format("{:.6g}", first)),
+            "not written",
+            {{"value", Number(first)}}};
+  }
+  const double slope = sums.gd / sums.gg;
+  const double left = sums.dd - slope * sums.gd;
+  if (sums.n == static_cast<double>(points.size()) &&
+      left <= 0.01 * sums.gg * std::min(slope * slope, (1 + slope) * (1 + slope))) {
+    const std::string factor = fmt::format("{:.3g}", 1 + slope);
+    return {"multiple",
+            fmt::format("is {} times GOLDEN", factor),
+            factor == "2" ? "added twice" : nullptr,
+            {{"factor", Number(to_real(factor).value_or(1 + slope))}}};
+  }
+  if (10 * wild >= std::ssize(points)) return {"garbage", "holds garbage", "not initialised"};
+  return {};
+}
+
+Finding region_finding(std::vector<std::pair<std::string, Finding::Field>> fields,
+                       const Content& content, const std::string& where,
+                       const std::string& comment) {
+  fields.emplace_back("holds", content.kind);
+  fields.insert(fields.end(), content.fields.begin(), content.fields.end());
+  return {FindingKind::region, fmt::format("TEST {} {}{}.", content.phrase, where, comment),
+          std::move(fields)};
+}
+
+std::string span_phrase(const char* noun, std::int64_t first, std::int64_t count) {
+  if (count == 1) return fmt::format("{} {}", noun, first);
+  return fmt::format("{}s {} to {}", noun, first, first + count - 1);
+}
+
+/// "rows 64 to 95 of columns 0 to 31" in a matrix, and else "[0, :, 64:96]".
+std::string box_phrase(const Box& box, const Shape& shape) {
+  if (shape.size() == 1) return span_phrase("element", box.origin[0], box.extent[0]);
+  std::vector<std::string> parts;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const std::int64_t first = box.origin[axis];
+    const std::int64_t count = box.extent[axis];
+    if (shape.size() == 2) {
+      if (count < shape[axis])
+        parts.push_back(span_phrase(axis > 0 ? "column" : "row", first, count));
+    } else if (count == 1) {
+      parts.push_back(std::to_string(first));
+    } else {
+      parts.push_back(count == shape[axis] ? ":" : fmt::format("{}:{}", first, first + count));
+    }
+  }
+  return shape.size() == 2 ? join(parts, " of ") : "[" + join(parts, ", ") + "]";
+}
+
+/// The axes of which some box takes only a part.
+std::vector<std::size_t> cut_axes(const std::vector<Box>& boxes, const Shape& shape) {
+  std::vector<std::size_t> axes;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const auto is_cut = [&](const Box& box) { return box.extent[axis] < shape[axis]; };
+    if (std::any_of(boxes.begin(), boxes.end(), is_cut)) axes.push_back(axis);
+  }
+  return axes;
+}
+
+std::string boxes_phrase(const std::vector<Box>& boxes, const Shape& shape) {
+  constexpr std::size_t kMostListed = 3;
+  const std::vector<std::size_t> axes = cut_axes(boxes, shape);
+  if (axes.size() == 1 && shape.size() > 1 && (shape.size() > 2 || boxes.size() > 1)) {
+    Shape indices;
+    for (const Box& box : boxes) {
+      for (std::int64_t i = 0; i < box.extent[axes[0]]; ++i) {
+        indices.push_back(box.origin[axes[0]] + i);
+      }
+    }
+    return fmt::format("at {} of axis {}", indices_phrase(indices), axes[0]);
+  }
+  std::vector<std::string> parts;
+  for (std::size_t i = 0; i < std::min(boxes.size(), kMostListed); ++i) {
+    parts.push_back("in " + box_phrase(boxes[i], shape));
+  }
+  if (boxes.size() > kMostListed) {
+    parts.push_back("in " + counted(std::ssize(boxes) - kMostListed, "more place"));
+  }
+  const std::string last = parts.back();
+  parts.pop_back();
+  return parts.empty() ? last : fmt::format("{}, and {}", join(parts, ", "), last);
+}
+
+/// ": one 32 x 32 tile was not written", where the boxes are alike and lie on a grid of their size.
+std::string tile_comment(const std::vector<Box>& boxes, const Shape& shape, const char* guess) {
+  Shape sides;
+  bool are_tiles = true;
+  for (const std::size_t axis : cut_axes(boxes, shape)) {
+    const std::int64_t side = boxes.front().extent[axis];
+    if (side > 1) sides.push_back(side);
+    are_tiles = are_tiles && std::all_of(boxes.begin(), boxes.end(), [&](const Box& box) {
+                  return box.extent[axis] == side && box.origin[axis] % side == 0;
+                });
+  }
+  if (!are_tiles || sides.size() != 2)
+    return guess != nullptr ? fmt::format(", as if {}", guess) : "";
+  const bool is_one = boxes.size() == 1;
+  return fmt::format(": {} {} x {} tile{}{}", is_one ? "one" : std::to_string(boxes.size()),
+                     sides[0], sides[1], is_one ? "" : "s",
+                     guess != nullptr ? fmt::format(" {} {}", is_one ? "was" : "were", guess) : "");
+}
+
+/// The flat indices of the wrong elements among those for which `is_inside` holds.
+template <class IsInside>
+Shape wrong_points(const Marks& marks, std::uint8_t threshold, const IsInside& is_inside) {
+  constexpr std::size_t kEnough = 4096;
+  Shape points;
+  const auto is_wrong = [&](std::uint8_t size) { return size > threshold; };
+  const auto wrong = std::count_if(marks.sizes.begin(), marks.sizes.end(), is_wrong);
+  const std::int64_t step = wrong / kEnough | 1;
+  for (std::int64_t point = 0, seen = 0; point < std::ssize(marks.sizes); ++point) {
+    if (!is_wrong(marks.sizes[point]) || seen++ % step != 0) continue;
+    if (is_inside(unravel(point, marks.shape))) points.push_back(point);
+  }
+  return points;
+}
+
+std::optional<Finding> striped_region(const Suspect& suspect, const Marks& marks,
+                                      std::uint8_t threshold) {
+  const MarkProfiles profiles = marks.profiles(Box::whole(marks.shape), threshold);
+  for (std::size_t axis = 0; axis < profiles.size(); ++axis) {
+    const std::int64_t extent = marks.shape[axis];
+    const bool has_every_position =
+        marks.positions.empty() || marks.positions[axis].back() == extent;
+    const std::optional<Stripes> stripes =
+        has_every_position ? stripes_in(profiles[axis]) : std::nullopt;
+    if (!stripes) continue;
+    const Shape points = wrong_points(
+        marks, threshold, [&](const Shape& index) { return stripes->holds(index[axis]); });
+    if (points.empty()) continue;
+    const Content content = content_at(marks, points, suspect);
+    const std::int64_t phase = (stripes->phase + origin_along(suspect, axis)) % stripes->period;
+    return region_finding(
+        {{"axis", Number(axis)},
+         {"period", Number(stripes->period)},
+         {"phase", Number(phase)},
+         {"block", Number(stripes->width)}},
+        content,
+        fmt::format("at {} of every {} along axis {}",
+                    span_phrase("position", phase, stripes->width), stripes->period, axis),
+        content.guess != nullptr ? fmt::format(", as if {}", content.guess) : "");
+  }
+  return std::nullopt;
+}
+
+bool contains(const Box& box, const Shape& index) {
+  for (std::size_t axis = 0; axis < index.size(); ++axis) {
+    const std::int64_t within = index[axis] - box.origin[axis];
+    if (within < 0 || within >= box.extent[axis]) return false;
+  }
+  return true;
+}
+
+std::optional<Finding> boxed_region(const Suspect& suspect, const Marks& marks,
+                                    std::uint8_t threshold) {
+  const std::vector<Box> on_grid = wrong_boxes(marks, threshold);
+  if (on_grid.empty()) return std::nullopt;
+  for (std::size_t axis = 0; axis < marks.positions.size(); ++axis) {
+    if (marks.positions[axis].back() < suspect.pair.golden.shape[axis]) return std::nullopt;
+  }
+  std::vector<Box> boxes;
+  Shape bounds;
+  for (const Box& found : on_grid) {
+    std::optional<Box> box = marks.in_pair(found);
+    if (!box) return std::nullopt;
+    for (std::size_t axis = 0; axis < box->origin.size(); ++axis) {
+      box->origin[axis] += origin_along(suspect, axis);
+      bounds.insert(bounds.end(), {box->origin[axis], box->origin[axis] + box->extent[axis]});
+    }
+    boxes.push_back(std::move(*box));
+  }
+  const Shape points = wrong_points(marks, threshold, [&](const Shape& index) {
+    return std::any_of(on_grid.begin(), on_grid.end(),
+                       [&](const Box& box) { return contains(box, index); });
+  });
+  if (points.empty()) return std::nullopt;
+  const Content content = content_at(marks, points, suspect);
+  return region_finding({{"boxes", bounds}}, content, boxes_phrase(boxes, suspect.whole_shape),
+                        tile_comment(boxes, suspect.whole_shape, content.guess));
+}
+
+}  // namespace
+
+std::optional<Finding> find_region(const Suspect& suspect, const Survey& found) {
+  if (suspect.whole_shape.empty()) return std::nullopt;
+  const std::optional<Marks> marks = mark_errors(suspect, found);
+  if (!marks) return std::nullopt;
+  for (const std::uint8_t threshold : marks->thresholds) {
+    if (auto finding = striped_region(suspect, *marks, threshold)) return finding;
+    if (auto finding = boxed_region(suspect, *marks, threshold)) return finding;
+  }
+  return std::nullopt;
+}
+
+}  // namespace tensoreval::diagnosis
