@@ -39,58 +39,6 @@ std::optional<int> axis_off_the_map(const Finding& finding, const MapGrid& grid)
   return axis == grid.row_axis || axis == grid.column_axis ? std::nullopt : std::optional(axis);
 }
 
-/// Marking the elements of a pair costs several passes, so a sample must first show that some are
-/// far more exact than the average. An even error leaves one in forty that exact.
-bool may_have_region(const Trial& trial) {
-  constexpr std::int64_t kAlwaysMarked = 1 << 16;
-  const DiffTotals& totals = *trial.suspect.totals;
-  if (totals.elements <= kAlwaysMarked || totals.state.nonfinite_mismatches > 0 ||
-      totals.rows.blank_rows > 0) {
-    return true;
-  }
-  const auto rmse = static_cast<double>(std::sqrt(totals.sum_dd.value() / totals.elements));
-  const ValuePairs& values = trial.sampled;
-  std::size_t exact = 0;
-  std::size_t telling = 0;
-  for (std::size_t i = 0; i < values.golden.size(); ++i) {
-    if (values.golden[i] == 0 && values.test[i] == 0) continue;
-    ++telling;
-    exact += std::abs(values.test[i] - values.golden[i]) < rmse / 32 ? 1 : 0;
-  }
-  return 12 * exact >= telling || totals.state.max_abs > 10 * rmse;
-}
-
-/// The places and symptoms that the survey and the sample show, the most telling first. `known`
-/// holds an unwritten tail, if there is one, and `localized` what find_localized() gave.
-std::vector<Finding> patterns_of(const Trial& trial, const Suspect& suspect, const Survey& found,
-                                 const std::vector<Finding>& known,
-                                 const std::vector<Finding>& localized) {
-  const auto is_border = [](const Finding& place) { return place.field("border") != nullptr; };
-  if (std::any_of(localized.begin(), localized.end(), is_border)) return {};
-  std::optional<Finding> region =
-      may_have_region(trial) ? find_region(suspect, found) : std::nullopt;
-  if (!known.empty()) {
-    // A tail says as much as the boxes that it fills, but may hide a second edge.
-    const Shape* const boxes = region ? std::get_if<Shape>(region->field("boxes")) : nullptr;
-    const std::int64_t from = std::get<Number>(*known.front().field("from")).integer();
-    Shape corner;
-    for (int axis = 0; boxes != nullptr && axis < suspect.pair.golden.rank(); ++axis) {
-      corner.push_back((*boxes)[2 * axis]);
-    }
-    const bool starts_earlier = boxes != nullptr && ravel(corner, suspect.whole_shape) < from;
-    return starts_earlier ? std::vector{*region} : std::vector<Finding>();
-  }
-  if (region && std::get<std::string>(*region->field("holds")) != "other") return {*region};
-
-  const std::optional<Finding> unrelated = find_unrelated(trial);
-  std::vector<Finding> findings;
-  for (const std::optional<Finding>& finding :
-       {find_one_step(trial), find_by_position(suspect, found, !unrelated), region, unrelated}) {
-    if (finding) findings.push_back(*finding);
-  }
-  return findings;
-}
-
 /// Adds the findings that locate the error, and the pictures. If there is an explanation,
 /// confirming it has already cost a pass, so a large pair skips the search for places.
 void add_places(const Trial& trial, const std::optional<Explanation>& explanation, int map_side,
@@ -119,11 +67,11 @@ void add_places(const Trial& trial, const std::optional<Explanation>& explanatio
     Survey found = survey_for(std::nullopt);
     const std::vector<Finding> localized =
         seeks_localized ? find_localized(engine, suspect, found) : std::vector<Finding>();
+    places.insert(places.end(), localized.begin(), localized.end());
     if (seeks_localized && (!explanation || !localized.empty())) {
-      const std::vector<Finding> patterns = patterns_of(trial, suspect, found, places, localized);
+      const std::vector<Finding> patterns = find_patterns(trial, suspect, found, places);
       places.insert(places.begin(), patterns.begin(), patterns.end());
     }
-    places.insert(places.end(), localized.begin(), localized.end());
     if (std::optional<Finding> first =
             seeks_nonfinite ? find_nonfinite(suspect, found) : std::nullopt) {
       // List this before `rounded`, which cannot explain a NaN, but after other causes, which may.

@@ -69,14 +69,17 @@ struct Forecast {
     const double centre = form.offsets ? sums.g / sums.n : 0;
     const double least_leverage = form.offsets ? 1 / sums.n : 0;
     const double per_scatter = form.scales && fit.scatter > 0 ? 1 / fit.scatter : 0;
+    double squares = 0;
     for (const int i : members) {
       const double g = pairs.golden[i];
       const double d = pairs.test[i] - g;
       const double leverage = least_leverage + (g - centre) * (g - centre) * per_scatter;
       const double weight = (1 - leverage) * (1 + fit.slope);
       const double missed = (d - fit.slope * g - fit.value) / weight;
-      left += std::abs(weight) > 1e-6 ? std::min(missed * missed, d * d) : d * d;
+      squares += std::abs(weight) > 1e-6 ? std::min(missed * missed, d * d) : d * d;
     }
+    // Dividing by a large factor shrinks any error, so the position must also fit by itself.
+    left += form.scales && squares > kMostOfScatter * sums.gg ? sums.dd : squares;
     count += std::ssize(members);
     error += sums.dd;
     scatter += (sums.gg - sums.g * sums.g / sums.n) * sums.n / (sums.n - 1);

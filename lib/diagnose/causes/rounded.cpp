@@ -74,9 +74,10 @@ void fit_rounded(const SampledValues& pairs, const Circumstances& known,
   const double unit = pairs.sample->unit;
   double cost = 0.9 * kCauseCost;
   for (const NarrowFloat& type : kNarrowFloats) {
-    // Rounding moves a value by less than a step. More error is an overflow or an underflow.
+    // Rounding moves a value by less than a step. More error is an overflow, an underflow or
+    // another fault.
     const double step = std::ldexp(1.0, -float_format(type.precision).mantissa_bits);
-    if (pairs.relative(pairs.error) > step ||
+    if (known.largest_error >= step ||
         known.largest_golden > float_format(type.range).largest * (1 + step / 2)) {
       continue;
     }

@@ -12,11 +12,13 @@ namespace {
 std::optional<double> bar_to_beat(const Suspect& suspect, const Explanation& found) {
   /// A shift that drops this much of the tensor yields to a cause that accounts for all of it.
   constexpr double kPoorOverlap = 0.8;
+  /// What adding in f32 in another order may leave.
+  constexpr double kNoiseOfSums = 1e-5;
   if (suspect.totals != nullptr && found.overlap <= kPoorOverlap) {
     return std::max(2 * found.left, 4 * suspect.noise);
   }
-  const bool is_settled = found.left <= 2 * suspect.noise || found.covers_nonfinite ||
-                          suspect.pair.golden.count() > kCheapElements;
+  const bool is_settled = found.left <= std::max(2 * suspect.noise, kNoiseOfSums) ||
+                          found.covers_nonfinite || suspect.pair.golden.count() > kCheapElements;
   return is_settled ? std::nullopt : std::optional(found.left / 2);
 }
 

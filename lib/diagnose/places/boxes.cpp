@@ -71,17 +71,24 @@ class BoxFinder {
 
   [[nodiscard]] bool gave_up() const { return cuts_ > kMostCuts; }
 
-  std::vector<WrongBox> boxes_in(const Box& box) {
+  std::vector<WrongBox> boxes_in(const Box& box, bool was_halved = false) {
     constexpr std::int64_t kFewestWrong = 3;
+    constexpr std::int64_t kFewestToHalve = 16;
     const MarkProfiles profiles = marks_.profiles(box, threshold_);
     const MarkCount all = sum_of(profiles[0]);
     if (all.wrong < kFewestWrong || gave_up()) return {};
     if (const Box tight = trimmed(box, profiles); tight.extent != box.extent) {
       return boxes_in(tight);
     }
-    const Cut cut = best_cut(profiles, all);
-    if (cut.gain < 4 + std::log(static_cast<double>(all.telling))) {
-      return all.density() >= 0.3 ? std::vector<WrongBox>{{box, all}} : std::vector<WrongBox>();
+    Cut cut = best_cut(profiles, all);
+    const bool halves = cut.gain < 4 + std::log(static_cast<double>(all.telling));
+    if (halves) {
+      // No one cut parts boxes that lie on a diagonal, but once they are halved, one does.
+      if (was_halved || all.density() > 0.7 || all.wrong < kFewestToHalve) {
+        return all.density() >= 0.3 ? std::vector<WrongBox>{{box, all}} : std::vector<WrongBox>();
+      }
+      cut.axis = std::max_element(box.extent.begin(), box.extent.end()) - box.extent.begin();
+      cut.at = box.extent[cut.axis] / 2;
     }
     ++cuts_;
     Box before = box;
@@ -89,8 +96,8 @@ class BoxFinder {
     before.extent[cut.axis] = cut.at;
     after.origin[cut.axis] += cut.at;
     after.extent[cut.axis] -= cut.at;
-    std::vector<WrongBox> found = boxes_in(before);
-    for (WrongBox& more : boxes_in(after)) found.push_back(std::move(more));
+    std::vector<WrongBox> found = boxes_in(before, halves);
+    for (WrongBox& more : boxes_in(after, halves)) found.push_back(std::move(more));
     MarkCount held;
     for (const WrongBox& part : found) held.merge(part.count);
     // The cut only parted what is surely wrong from what is mostly so.

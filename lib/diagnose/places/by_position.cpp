@@ -23,35 +23,42 @@ std::vector<double> errors_by_position(const Survey& found, std::size_t axis) {
   return errors;
 }
 
+/// The value that this share of the others lie below, leaving NaN out. NaN if that leaves none.
+double quantile_of(std::vector<double> values, double share) {
+  std::erase_if(values, [](double value) { return std::isnan(value); });
+  if (values.empty()) return std::nan("");
+  const auto place = values.begin() + std::llround(share * static_cast<double>(values.size() - 1));
+  std::nth_element(values.begin(), place, values.end());
+  return *place;
+}
+
 /// How many positions at the front are right, if most of the others are far from it; else 0.
 std::int64_t right_at_front(const std::vector<double>& errors, double noise) {
   // The types may promise less noise than there is, so a far smaller error counts as none too.
   constexpr double kFarSmaller = 20;
   constexpr double kClearlyWrong = 4;
-  std::vector<double> known = errors;
-  std::erase_if(known, [](double error) { return std::isnan(error); });
-  if (std::isnan(errors.front()) || known.size() < 4) return 0;
-  const auto upper = known.begin() + 3 * (std::ssize(known) - 1) / 4;
-  std::nth_element(known.begin(), upper, known.end());
-  const double usual = *upper;
-  if (errors.front() > std::max(3 * noise, std::min(usual / kFarSmaller, 0.01))) return 0;
-
+  const double usual = quantile_of(errors, 0.75);
   const double level = std::max(errors.front(), noise);
-  const auto is_right = [&](double error) { return error <= 3 * level; };
-  const auto first_wrong = std::find_if_not(errors.begin(), errors.end(), is_right);
+  if (!(errors.front() <= std::max(3 * noise, std::min(usual / kFarSmaller, 0.01))) ||
+      !(usual > kClearlyWrong * level)) {
+    return 0;
+  }
+  const auto first_wrong =
+      std::find_if(errors.begin(), errors.end(), [&](double error) { return error > 3 * level; });
   const auto right = first_wrong - errors.begin();
-  if (!(usual >= kClearlyWrong * level) || first_wrong == errors.end()) return 0;
-  // The chance that positions as good as these would come first by accident.
-  const double worst_right = *std::max_element(errors.begin(), first_wrong);
-  const auto share_as_good_as = [&](double error) {
-    const auto as_good = std::count_if(first_wrong, errors.end(),
-                                       [&](double other) { return !(other > 1.2 * error); });
-    return static_cast<double>(as_good) / static_cast<double>(errors.end() - first_wrong);
-  };
-  const double share = share_as_good_as(worst_right);
-  const bool stands_out =
-      share_as_good_as(errors.front()) <= 0.02 || (share <= 0.6 && std::pow(share, right) <= 0.01);
-  return stands_out ? right : 0;
+
+  // Could positions as good as these have come first by chance? Not if they are rare, nor if the
+  // error also grows with the distance from them.
+  const double good = 1.5 * std::max(level, quantile_of({errors.begin(), first_wrong}, 0.5));
+  const auto as_good =
+      std::count_if(first_wrong, errors.end(), [&](double error) { return !(error > good); });
+  const double share =
+      static_cast<double>(as_good) / static_cast<double>(errors.end() - first_wrong);
+  const auto quarter = std::ssize(errors) / 4;
+  const bool grows =
+      quarter >= 8 && 2 * quantile_of({errors.begin(), errors.begin() + quarter}, 0.5) <
+                          quantile_of({errors.end() - quarter, errors.end()}, 0.5);
+  return share <= 0.6 && std::pow(share, right) <= (grows ? 0.5 : 0.01) ? right : 0;
 }
 
 /// Attention's outputs are [tokens, width], with a batch or heads in front or heads in between.
@@ -66,7 +73,9 @@ Finding describe_positions(const Suspect& suspect, std::size_t axis, bool is_fir
                   right == 1 ? "position is" : fmt::format("{} positions are", right));
   if (hints_at_attention && may_be_tokens(suspect.pair.golden.shape, axis)) {
     if (!is_first) {
-      message += " If these are tokens, look for a mask that lets them see later ones.";
+      if (8 * right <= suspect.pair.golden.shape[axis] || right == 1) {
+        message += " If these are tokens, look for a mask that lets them see later ones.";
+      }
     } else if (right == 1) {
       message +=
           " If these are tokens, the first attends only to itself, so look at the scores: RoPE, "
@@ -89,7 +98,8 @@ std::optional<Finding> find_by_position(const Suspect& suspect, const Survey& fo
   constexpr std::int64_t kFewestAtAPosition = 8;
   const Shape& shape = suspect.pair.golden.shape;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (found.bins[axis].width > 1 || element_count(shape) / shape[axis] < kFewestAtAPosition) {
+    if (found.bins[axis].width > 1 || shape[axis] < 4 ||
+        element_count(shape) / shape[axis] < kFewestAtAPosition) {
       continue;
     }
     std::vector<double> errors = errors_by_position(found, axis);

@@ -121,23 +121,32 @@ std::string boxes_phrase(const std::vector<Box>& boxes, const Shape& shape) {
   return parts.empty() ? last : fmt::format("{}, and {}", join(parts, ", "), last);
 }
 
-/// ": one 32 x 32 tile was not written", where the boxes are alike and lie on a grid of their size.
-std::string tile_comment(const std::vector<Box>& boxes, const Shape& shape, const char* guess) {
+/// The sides of the boxes along the axes that they cut, if all are alike and lie on a grid of their
+/// own size; else none.
+Shape tile_sides(const std::vector<Box>& boxes, const Shape& shape) {
   Shape sides;
-  bool are_tiles = true;
   for (const std::size_t axis : cut_axes(boxes, shape)) {
     const std::int64_t side = boxes.front().extent[axis];
+    const auto is_tile = [&](const Box& box) {
+      return box.extent[axis] == side && box.origin[axis] % side == 0;
+    };
+    if (!std::all_of(boxes.begin(), boxes.end(), is_tile)) return {};
     if (side > 1) sides.push_back(side);
-    are_tiles = are_tiles && std::all_of(boxes.begin(), boxes.end(), [&](const Box& box) {
-                  return box.extent[axis] == side && box.origin[axis] % side == 0;
-                });
   }
-  if (!are_tiles || sides.size() != 2)
-    return guess != nullptr ? fmt::format(", as if {}", guess) : "";
-  const bool is_one = boxes.size() == 1;
-  return fmt::format(": {} {} x {} tile{}{}", is_one ? "one" : std::to_string(boxes.size()),
-                     sides[0], sides[1], is_one ? "" : "s",
-                     guess != nullptr ? fmt::format(" {} {}", is_one ? "was" : "were", guess) : "");
+  return sides;
+}
+
+std::string guess_comment(const char* guess) {
+  return guess != nullptr ? fmt::format(", as if {}", guess) : "";
+}
+
+/// ": one 32 x 32 tile was not written"
+std::string tile_comment(std::size_t tiles, const Shape& sides, const char* guess) {
+  const std::string size = join_integers(sides, " x ");
+  const std::string what = tiles == 1 ? fmt::format(": one {} tile", size)
+                                      : fmt::format(": {} tiles of {}", tiles, size);
+  return guess != nullptr ? fmt::format("{} {} {}", what, tiles == 1 ? "was" : "were", guess)
+                          : what;
 }
 
 /// The flat indices of the wrong elements among those for which `is_inside` holds.
@@ -178,7 +187,7 @@ std::optional<Finding> striped_region(const Suspect& suspect, const Marks& marks
         content,
         fmt::format("at {} of every {} along axis {}",
                     span_phrase("position", phase, stripes->width), stripes->period, axis),
-        content.guess != nullptr ? fmt::format(", as if {}", content.guess) : "");
+        guess_comment(content.guess));
   }
   return std::nullopt;
 }
@@ -215,8 +224,14 @@ std::optional<Finding> boxed_region(const Suspect& suspect, const Marks& marks,
   });
   if (points.empty()) return std::nullopt;
   const Content content = content_at(marks, points, suspect);
-  return region_finding({{"boxes", bounds}}, content, boxes_phrase(boxes, suspect.whole_shape),
-                        tile_comment(boxes, suspect.whole_shape, content.guess));
+  const Shape& shape = suspect.whole_shape;
+  const Shape sides = tile_sides(boxes, shape);
+  // Many unlike boxes only trace the outline of an error that fades out.
+  const bool is_ragged = boxes.size() > 4 && sides.empty() && cut_axes(boxes, shape).size() > 1;
+  if (is_ragged && content.kind == std::string_view("other")) return std::nullopt;
+  return region_finding({{"boxes", bounds}}, content, boxes_phrase(boxes, shape),
+                        sides.size() == 2 ? tile_comment(boxes.size(), sides, content.guess)
+                                          : guess_comment(content.guess));
 }
 
 }  // namespace

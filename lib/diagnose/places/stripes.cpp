@@ -47,7 +47,8 @@ std::optional<Stripes> stripes_in(const std::vector<MarkCount>& profile) {
     (stripes.holds(phase) ? inside : outside).merge(phases[phase]);
   }
   constexpr std::int64_t kFewestWrong = 8;
-  const bool stands_out = inside.wrong >= std::max(kFewestWrong, 9 * outside.wrong);
+  const bool stands_out = inside.wrong >= std::max(kFewestWrong, 9 * outside.wrong) &&
+                          4 * stripes.width <= 3 * period && outside.density() < 0.05;
   return stands_out ? std::optional(stripes) : std::nullopt;
 }
 

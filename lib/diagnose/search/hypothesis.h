@@ -68,8 +68,10 @@ struct Circumstances {
   bool is_as_compared = true;
   /// Relations with a residual rel_l2 above this are discarded.
   double most_left = 0;
-  /// GOLDEN's largest magnitude in all the data, if the pair was compared.
+  /// If the pair was compared: GOLDEN's largest magnitude, and a relative error that some row or
+  /// element is known to reach.
   double largest_golden = 0;
+  double largest_error = 0;
 
   /// The relative rounding error that TEST has in any case: that of f64 or f32 arithmetic.
   [[nodiscard]] double rounding() const { return test_dtype == DType::f64 ? 1e-13 : 1.2e-7; }

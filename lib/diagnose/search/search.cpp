@@ -70,6 +70,13 @@ bool has_golden_magnitude(const Reading& reading, const Sample& sample, bool tak
   return test < 4 * golden && test > golden / 4;
 }
 
+double largest_relative_error(const Suspect& suspect) {
+  const DiffTotals& totals = *suspect.totals;
+  if (totals.rows.blank_rows > 0) return 1;
+  const bool has_mismatch = totals.state.mismatches > totals.state.nonfinite_mismatches;
+  return std::max(std::sqrt(totals.rows.worst_square), has_mismatch ? suspect.tolerance.rtol : 0);
+}
+
 class Search {
  public:
   Search(const Suspect& suspect, const Sample& sample) : suspect_(suspect), sample_(sample) {
@@ -130,10 +137,13 @@ class Search {
     const double kept = arrangement->overlap < 1 ? arrangement->overlap / 2 : 0.9;
     if (pairs->size() < std::max(1.0, kept * finite_share_ * sample_.points.size())) return;
 
-    const Circumstances known = {finalist.source->tensor().dtype, is_as_compared,
-                                 std::min(std::min(before_, arrangement->baseline) / kSampleCut,
-                                          finalist.reading->most_left),
-                                 is_as_compared ? suspect_.totals->state.max_abs_golden : 0};
+    Circumstances known = {finalist.source->tensor().dtype, is_as_compared,
+                           std::min(std::min(before_, arrangement->baseline) / kSampleCut,
+                                    finalist.reading->most_left)};
+    if (is_as_compared) {
+      known.largest_golden = suspect_.totals->state.max_abs_golden;
+      known.largest_error = std::max(before_, largest_relative_error(suspect_));
+    }
     std::vector<Relation> relations;
     if (!is_as_compared) relations.push_back({.left = pairs->relative(pairs->error)});
     for (const auto fit : kRelationKinds) fit(*pairs, known, relations);

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "lib/diagnose/direct/trial.h"
+#include "lib/diagnose/places/survey.h"
 
 namespace tensoreval::diagnosis {
 
@@ -12,5 +14,11 @@ namespace tensoreval::diagnosis {
 std::optional<Finding> find_one_step(const Trial& trial);
 std::optional<Finding> find_unrelated(const Trial& trial);
 ///@}
+
+/// These two, `region` and `by_position`, the most telling first. Any that would add nothing to
+/// another, or to the `known` places, is left out. `surveyed` is the suspect with at least one
+/// axis.
+std::vector<Finding> find_patterns(const Trial& trial, const Suspect& surveyed, const Survey& found,
+                                   const std::vector<Finding>& known);
 
 }  // namespace tensoreval::diagnosis
