@@ -17,6 +17,8 @@ using cpu::PairSums;
 constexpr std::int64_t kFewestAtAPosition = 8;
 /// No norm or scale has factors further apart than this.
 constexpr double kWidestRange = 1e8;
+/// A true factor that only just cuts the error fourfold leaves 0.28 by this measure.
+constexpr double kMostLeftEvenly = 0.35;
 
 struct AxisForm {
   bool scales = false;
@@ -61,6 +63,9 @@ struct Forecast {
   double left = 0;
   double error = 0;
   double scatter = 0;
+  /// As `left`, but in TEST's units, and with the elements of a position counting alike. One large
+  /// value can then not decide whether it fits.
+  double left_evenly = 0;
 
   void add_position(const SampledValues& pairs, std::span<const int> members, const PairSums& sums,
                     const AxisForm& form) {
@@ -69,17 +74,21 @@ struct Forecast {
     const double centre = form.offsets ? sums.g / sums.n : 0;
     const double least_leverage = form.offsets ? 1 / sums.n : 0;
     const double per_scatter = form.scales && fit.scatter > 0 ? 1 / fit.scatter : 0;
-    double squares = 0;
+    double shares = 0;
+    int differing = 0;
     for (const int i : members) {
       const double g = pairs.golden[i];
       const double d = pairs.test[i] - g;
       const double leverage = least_leverage + (g - centre) * (g - centre) * per_scatter;
       const double weight = (1 - leverage) * (1 + fit.slope);
       const double missed = (d - fit.slope * g - fit.value) / weight;
-      squares += std::abs(weight) > 1e-6 ? std::min(missed * missed, d * d) : d * d;
+      const double square = std::abs(weight) > 1e-6 ? std::min(missed * missed, d * d) : d * d;
+      left += square;
+      if (d * d == 0) continue;
+      shares += std::min(square * (1 + fit.slope) * (1 + fit.slope) / (d * d), 1.0);
+      ++differing;
     }
-    // Dividing by a large factor shrinks any error, so the position must also fit by itself.
-    left += form.scales && squares > kMostOfScatter * sums.gg ? sums.dd : squares;
+    if (differing > 0) left_evenly += sums.dd * shares / differing;
     count += std::ssize(members);
     error += sums.dd;
     scatter += (sums.gg - sums.g * sums.g / sums.n) * sums.n / (sums.n - 1);
@@ -215,6 +224,7 @@ void fit_along_axis(const SampledValues& pairs, const Circumstances& known,
       const double left = pairs.relative(forecast.left * pairs.size() / forecast.count);
       if (forecast.count >= 2 * kFewestAtAPosition && left <= known.most_left &&
           forecast.left * kSampleCut * kSampleCut < forecast.error &&
+          forecast.left_evenly < kMostLeftEvenly * forecast.error &&
           forecast.left < kMostOfScatter * kMostOfScatter * forecast.scatter) {
         into.push_back(relation_along(axis, kAxisForms[form], left, pairs.sample->unit));
       }

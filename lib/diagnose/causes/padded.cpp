@@ -17,9 +17,6 @@ namespace {
 
 /// Buffers are aligned to a power of two up to this many elements.
 constexpr std::int64_t kLargestAlignment = 256;
-/// A resized image nearly agrees with the original's corner, so padding must fit more closely than
-/// other causes.
-constexpr double kMostLeftByPadding = 0.1;
 
 std::int64_t aligned(std::int64_t extent, std::int64_t alignment) {
   return divide_up(extent, alignment) * alignment;
@@ -44,7 +41,10 @@ class Unpadder {
         test_(base.test.tensor()),
         base_(base),
         unit_(unit),
-        readings_(readings) {}
+        readings_(readings) {
+    for (int axis = 0; axis < std::ssize(golden_); ++axis)
+      most_left_.push_back(most_left_by_margin(suspect, axis));
+  }
 
   /// TEST's shape is true, and some of its axes are longer.
   void add_declared() {
@@ -144,6 +144,10 @@ class Unpadder {
                           (stored == test_.shape ? 1 : 1.01);
       Reading& reading =
           add(cropped(whole, box), fix, cost, longer_axes_sentence(whole.shape, box));
+      for (std::size_t axis = 0; axis < golden_.size(); ++axis) {
+        if (whole.shape[axis] > golden_[axis])
+          reading.most_left = std::min(reading.most_left, most_left_[axis]);
+      }
       if (is_permuted) {
         reading.findings.push_back({FindingKind::permuted,
                                     fmt::format("It is also {}.", order_phrase(axes)),
@@ -218,6 +222,8 @@ class Unpadder {
   const Reading& base_;
   double unit_;
   std::deque<Reading>& readings_;
+  /// For each axis.
+  std::vector<double> most_left_;
 };
 
 }  // namespace

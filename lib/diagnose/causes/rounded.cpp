@@ -1,4 +1,5 @@
-// `rounded`: TEST is GOLDEN rounded or truncated to a narrower float type.
+// `rounded`: TEST is GOLDEN rounded or truncated to a narrower float type; `flushed`, if its values
+// are too small for that type.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -41,6 +42,14 @@ Finding rounded_to(const NarrowFloat& type, bool truncates) {
           {}};
 }
 
+Finding underflow_in(const NarrowFloat& type) {
+  return {FindingKind::flushed,
+          fmt::format("stored in {}, where values this small lose their digits or become zero",
+                      type.name),
+          {{"below", Number(std::ldexp(1.0, float_format(type.range).min_exponent))},
+           {"dtype", std::string(type.name)}}};
+}
+
 /// f16 and tf32 differ only outside f16's normal range. A sample misses such rare values, so try
 /// both on the full data.
 double measure_rounding(Engine& engine, const std::vector<TensorPair>& regions,
@@ -69,15 +78,18 @@ bool looks_rounded_to(DType dtype, const std::vector<double>& values, double uni
 void fit_rounded(const SampledValues& pairs, const Circumstances& known,
                  std::vector<Relation>& into) {
   if (!known.is_as_compared || is_integer(known.test_dtype)) return;
+  constexpr int kFewestChanged = 24;
+  const auto nonzero = pairs.size() - std::count(pairs.test.begin(), pairs.test.end(), 0.0);
   int changed = 0;
   for (int i = 0; i < pairs.size(); ++i) changed += pairs.golden[i] != pairs.test[i] ? 1 : 0;
   const double unit = pairs.sample->unit;
   double cost = 0.9 * kCauseCost;
   for (const NarrowFloat& type : kNarrowFloats) {
-    // Rounding moves a value by less than a step. More error is an overflow, an underflow or
-    // another fault.
+    // Rounding moves a value by less than a step. More error is an underflow, if the type accounts
+    // for it, and else an overflow or another fault.
     const double step = std::ldexp(1.0, -float_format(type.precision).mantissa_bits);
-    if (known.largest_error >= step ||
+    const bool underflows = pairs.relative(pairs.error) >= step && nonzero >= kFewestChanged;
+    if ((known.largest_error >= step && !underflows) ||
         known.largest_golden > float_format(type.range).largest * (1 + step / 2)) {
       continue;
     }
@@ -88,13 +100,14 @@ void fit_rounded(const SampledValues& pairs, const Circumstances& known,
                           pairs.size(), model, 1, sums);
       const double left = pairs.relative(sums.dd);
       // Require enough changed values, since a few low-precision ones can match by chance.
-      const bool is_telling = left == 0 ? changed * model.mantissa_bits >= 16 : changed >= 24;
+      const bool is_telling =
+          left == 0 ? changed * model.mantissa_bits >= 16 : changed >= kFewestChanged;
       cost *= 1.005;
-      if (!(left <= known.most_left) || !is_telling) continue;
+      if (!(left <= known.most_left / (underflows ? kCut : 1)) || !is_telling) continue;
       const auto measure = [=](Engine& engine, const auto& regions, auto& findings) {
         return measure_rounding(engine, regions, type, truncates, unit, findings);
       };
-      into.push_back({.findings = {rounded_to(type, truncates)},
+      into.push_back({.findings = {underflows ? underflow_in(type) : rounded_to(type, truncates)},
                       .cost = cost,
                       .left = left,
                       .is_vetted = true,

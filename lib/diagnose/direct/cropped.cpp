@@ -51,10 +51,18 @@ std::vector<Crop> crops_of(const TensorPair& pair) {
 
 std::optional<Explanation> find_cropped(const Trial& trial) {
   const Suspect& suspect = trial.suspect;
-  if (suspect.totals != nullptr) return std::nullopt;
+  std::vector<Crop> crops = crops_of(suspect.pair);
+  if (crops.empty()) return std::nullopt;
+  double most_left = trial.most_left;
+  const Shape& shape = suspect.pair.test.shape;
+  for (int axis = 0; axis < std::ssize(shape) && suspect.pair.golden.rank() == std::ssize(shape);
+       ++axis) {
+    if (shape[axis] != suspect.pair.golden.shape[axis])
+      most_left = std::min(most_left, most_left_by_margin(suspect, axis));
+  }
   std::optional<Crop> best;
-  double least = trial.most_left;
-  for (Crop& crop : crops_of(suspect.pair)) {
+  double least = most_left;
+  for (Crop& crop : crops) {
     const std::vector<double> golden = glimpse_of(crop.overlap.golden);
     const std::vector<double> test = glimpse_of(crop.overlap.test);
     const double left = misfit_of(test, golden, golden).left();
@@ -66,7 +74,7 @@ std::optional<Explanation> find_cropped(const Trial& trial) {
   Remainder remainder = {.left = rel_l2(sums_of(trial.engine, best->overlap)),
                          .overlap = static_cast<double>(best->overlap.golden.count()) /
                                     static_cast<double>(suspect.pair.golden.count())};
-  if (!(remainder.left <= trial.most_left)) return std::nullopt;
+  if (!(remainder.left <= most_left)) return std::nullopt;
   // The fix's slices replace the user's, and then take other elements.
   const std::optional<TensorPair> fixed = suspect.pair_with(best->fix);
   if (fixed && fixed->golden.shape == best->overlap.golden.shape &&

@@ -53,7 +53,8 @@ void add_applications(const Trial& trial, const ValuePairs& values, std::optiona
     const std::optional<FunctionFit> fit =
         best_function(axis ? functions_of_rows() : functions_of_values(), inputs, outputs,
                       trial.most_left, length);
-    if (fit && trial.accepts(fit->misfit) && is_better_than_line(*fit, inputs, outputs, length)) {
+    if (fit && !fit->function->is_clipping && trial.accepts(fit->misfit) &&
+        is_better_than_line(*fit, inputs, outputs, length)) {
       into.push_back({*fit, is_in_test, axis});
     }
   }

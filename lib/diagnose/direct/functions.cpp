@@ -53,7 +53,7 @@ constexpr auto kFunctionsOfValues = std::to_array<Function>({
     {"silu", "SiLU", [](double x) { return x * sigmoid(x); }},
     {"gelu_tanh", "GELU's tanh form", gelu_by_tanh},
     {"quick_gelu", "QuickGELU", [](double x) { return x * sigmoid(1.702 * x); }},
-    {"relu6", "ReLU6", [](double x) { return std::clamp(x, 0.0, 6.0); }},
+    {"relu6", "ReLU6", [](double x) { return std::clamp(x, 0.0, 6.0); }, nullptr, true},
     {"leaky_relu", "leaky ReLU (0.01)", [](double x) { return std::max(x, 0.01 * x); }},
     {"leaky_relu", "leaky ReLU (0.1)", [](double x) { return std::max(x, 0.1 * x); }},
     {"leaky_relu", "leaky ReLU (0.2)", [](double x) { return std::max(x, 0.2 * x); }},

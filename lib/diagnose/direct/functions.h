@@ -16,6 +16,8 @@ struct Function {
   /// One of the two is set.
   double (*of_value)(double) = nullptr;
   void (*of_row)(std::span<double>) = nullptr;
+  /// Whether `clipped` describes it better, where its input is the other side.
+  bool is_clipping = false;
 
   /// `values` holds whole rows of `length`.
   void apply(std::vector<double>& values, std::size_t length = 1) const;

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "lib/diagnose/search/sample.h"
+#include "tensoreval/error.h"
 
 namespace tensoreval::diagnosis {
 namespace {
@@ -22,8 +23,13 @@ void add_if_alike(const Suspect& suspect, std::int64_t index, std::vector<Nearby
     key.insert(key.end(), part->begin(), part->end());
   }
   const std::vector<double>& golden = suspect.neighbours.glimpses->of(key, [&] {
-    const std::optional<OtherTensor> other = open_nearby(suspect, index);
-    return other ? glimpse_of(other->golden) : std::vector<double>();
+    try {
+      const std::optional<OtherTensor> other = open_nearby(suspect, index);
+      return other ? glimpse_of(other->golden) : std::vector<double>();
+    } catch (const Error&) {
+      // A damaged tensor that TEST lacks was never read, and must not end the run now.
+      return std::vector<double>();
+    }
   });
   if (!golden.empty()) into.push_back({index, &golden});
 }

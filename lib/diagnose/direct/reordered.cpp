@@ -191,6 +191,13 @@ std::string order_sentence(const Blocking& blocking, const Shape& order, std::in
     return fmt::format("{}, TEST has the two {} exchanged.", where,
                        group == extent ? "halves" : parts);
   }
+  const auto breaks_off = [&](std::int64_t a, std::int64_t b) {
+    return b != (a + 1) % blocking.blocks;
+  };
+  if (std::adjacent_find(order.begin(), order.end(), breaks_off) == order.end()) {
+    return fmt::format("{}, TEST is GOLDEN rolled by {}.", where,
+                       group - order[0] * blocking.block);
+  }
   if (blocking.blocks <= kMostInGroup) {
     return fmt::format("{}, TEST has GOLDEN's {} in the order {}.", where, parts,
                        join_integers(order, ", "));

@@ -49,7 +49,7 @@ Shape edges_along(const Survey& found, std::size_t axis) {
   constexpr std::size_t kMostEdges = 40;
   constexpr std::int64_t kLongestPeriod = 256;
   const std::int64_t extent = found.bins[axis].extent;
-  if (found.bins[axis].width > 1) return {0, extent};
+
   const std::vector<MarkCount> hot = hot_positions(found, axis);
   Shape edges = {0};
   for (std::int64_t i = 1; i < extent; ++i) {
@@ -83,6 +83,34 @@ void lay_grid(const std::vector<Shape>& edges, std::int64_t each, Marks& marks) 
   }
 }
 
+/// Where an axis is too long for the survey to have each position: the hot bins, with room to show
+/// their edges. Without any it is the start of the pair, which can still show stripes.
+bool read_window(const TensorPair& pair, const Survey& found, Marks& marks) {
+  constexpr std::int64_t kStart = 1 << 14;
+  const auto is_hot = [](const MarkCount& bin) { return bin.wrong > 0; };
+  Box window = Box::whole(pair.golden.shape);
+  for (std::size_t axis = 0; axis < window.extent.size(); ++axis) {
+    const Bins& bins = found.bins[axis];
+    if (bins.width == 1) continue;
+    const std::vector<MarkCount> hot = hot_positions(found, axis);
+    const std::int64_t first = std::find_if(hot.begin(), hot.end(), is_hot) - hot.begin();
+    const std::int64_t end = std::find_if(hot.rbegin(), hot.rend(), is_hot).base() - hot.begin();
+    const std::int64_t room = (end - first) / 2 + 1;
+    marks.is_for_stripes = first >= end;
+    window.origin[axis] =
+        marks.is_for_stripes ? 0 : std::max<std::int64_t>(first - room, 0) * bins.width;
+    window.extent[axis] = marks.is_for_stripes ? kStart
+                                               : std::min((end + room) * bins.width, bins.extent) -
+                                                     window.origin[axis];
+  }
+  if (window.count() > kMostMarked) return false;
+  marks.shape = window.extent;
+  marks.origin = window.origin;
+  marks.golden = TensorReader(pair.golden).reals(window);
+  marks.test = TensorReader(pair.test).reals(window);
+  return true;
+}
+
 bool read_grid(const TensorPair& pair, const Survey& found, Marks& marks) {
   const Shape& shape = pair.golden.shape;
   std::vector<Shape> edges;
@@ -95,6 +123,8 @@ bool read_grid(const TensorPair& pair, const Survey& found, Marks& marks) {
     if (element_count(marks.shape) <= kMostGridPoints) break;
   }
   if (element_count(marks.shape) > kMostGridPoints) return false;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    marks.is_for_stripes = marks.is_for_stripes || edges[axis].back() < shape[axis];
   const Elements golden(pair.golden, 1, true);
   const Elements test(pair.test, 1, true);
   for (std::int64_t point = 0; point < element_count(marks.shape); ++point) {
@@ -194,7 +224,13 @@ MarkProfiles Marks::profiles(const Box& box, std::uint8_t threshold) const {
   return along;
 }
 
+bool Marks::can_show_stripes(std::size_t axis) const {
+  if (!origin.empty()) return is_for_stripes;
+  return positions.empty() || positions[axis].back() == shape[axis];
+}
+
 std::optional<Box> Marks::in_pair(Box box) const {
+  for (std::size_t axis = 0; axis < origin.size(); ++axis) box.origin[axis] += origin[axis];
   for (std::size_t axis = 0; axis < positions.size(); ++axis) {
     const std::int64_t first = box.origin[axis];
     const std::int64_t end = first + box.extent[axis];
@@ -207,12 +243,14 @@ std::optional<Box> Marks::in_pair(Box box) const {
 
 std::optional<Marks> mark_errors(const Suspect& suspect, const Survey& found) {
   const TensorPair& pair = suspect.pair;
+  const bool has_long_axis = std::any_of(found.bins.begin(), found.bins.end(),
+                                         [](const Bins& bins) { return bins.width > 1; });
   Marks marks;
   if (pair.golden.count() <= kMostMarked) {
     marks.shape = pair.golden.shape;
     marks.golden = TensorReader(pair.golden).reals_flat(0, pair.golden.count());
     marks.test = TensorReader(pair.test).reals_flat(0, pair.golden.count());
-  } else if (!read_grid(pair, found, marks)) {
+  } else if (!(has_long_axis ? read_window : read_grid)(pair, found, marks)) {
     return std::nullopt;
   }
   measure_sizes(suspect, marks);

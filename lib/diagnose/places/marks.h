@@ -40,10 +40,14 @@ std::optional<Stripes> stripes_in(const std::vector<MarkCount>& profile);
 struct Marks {
   /// Of the grid. It is the pair's, unless that is large.
   Shape shape;
-  /// Empty if the grid has every position. Otherwise, for each axis, the positions of the pair that
-  /// it has and then the end of the last; and whether the error changes at each of those.
+  /// Set if the grid is a window of the pair.
+  Shape origin;
+  /// Set if the grid skips positions. For each axis, those of the pair that it has and then the end
+  /// of the last; and whether the error changes at each of them.
   std::vector<Shape> positions;
   std::vector<std::vector<bool>> is_edge;
+  /// Whether it is only the start of a pattern that goes on.
+  bool is_for_stripes = false;
 
   std::vector<double> golden;
   std::vector<double> test;
@@ -53,6 +57,7 @@ struct Marks {
   std::vector<std::uint8_t> thresholds;
 
   [[nodiscard]] MarkProfiles profiles(const Box& box, std::uint8_t threshold) const;
+  [[nodiscard]] bool can_show_stripes(std::size_t axis) const;
   /// A box of the grid as one of the pair; empty if its edges are not known exactly.
   [[nodiscard]] std::optional<Box> in_pair(Box box) const;
 };

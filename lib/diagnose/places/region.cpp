@@ -168,11 +168,8 @@ std::optional<Finding> striped_region(const Suspect& suspect, const Marks& marks
                                       std::uint8_t threshold) {
   const MarkProfiles profiles = marks.profiles(Box::whole(marks.shape), threshold);
   for (std::size_t axis = 0; axis < profiles.size(); ++axis) {
-    const std::int64_t extent = marks.shape[axis];
-    const bool has_every_position =
-        marks.positions.empty() || marks.positions[axis].back() == extent;
     const std::optional<Stripes> stripes =
-        has_every_position ? stripes_in(profiles[axis]) : std::nullopt;
+        marks.can_show_stripes(axis) ? stripes_in(profiles[axis]) : std::nullopt;
     if (!stripes) continue;
     const Shape points = wrong_points(
         marks, threshold, [&](const Shape& index) { return stripes->holds(index[axis]); });
@@ -203,10 +200,7 @@ bool contains(const Box& box, const Shape& index) {
 std::optional<Finding> boxed_region(const Suspect& suspect, const Marks& marks,
                                     std::uint8_t threshold) {
   const std::vector<Box> on_grid = wrong_boxes(marks, threshold);
-  if (on_grid.empty()) return std::nullopt;
-  for (std::size_t axis = 0; axis < marks.positions.size(); ++axis) {
-    if (marks.positions[axis].back() < suspect.pair.golden.shape[axis]) return std::nullopt;
-  }
+  if (on_grid.empty() || marks.is_for_stripes) return std::nullopt;
   std::vector<Box> boxes;
   Shape bounds;
   for (const Box& found : on_grid) {
@@ -226,8 +220,11 @@ std::optional<Finding> boxed_region(const Suspect& suspect, const Marks& marks,
   const Content content = content_at(marks, points, suspect);
   const Shape& shape = suspect.whole_shape;
   const Shape sides = tile_sides(boxes, shape);
-  // Many unlike boxes only trace the outline of an error that fades out.
-  const bool is_ragged = boxes.size() > 4 && sides.empty() && cut_axes(boxes, shape).size() > 1;
+  // Many unlike boxes, or ones that take most of the tensor, only outline an error that fades out.
+  std::int64_t covered = 0;
+  for (const Box& box : boxes) covered += box.count();
+  const bool is_ragged = sides.empty() && cut_axes(boxes, shape).size() > 1 &&
+                         (boxes.size() > 3 || 2 * covered > suspect.pair.golden.count());
   if (is_ragged && content.kind == std::string_view("other")) return std::nullopt;
   return region_finding({{"boxes", bounds}}, content, boxes_phrase(boxes, shape),
                         sides.size() == 2 ? tile_comment(boxes.size(), sides, content.guess)

@@ -95,7 +95,10 @@ double shortest_fitting(double number, const Fits& fits) {
 std::optional<Affine> exact_quantiser(Engine& engine, TensorPair pair, const Affine& estimate) {
   if (!is_integer(pair.test.dtype) || size_of(pair.test.dtype) > 2) return std::nullopt;
   pair.test.affine = {};
-  const CodeRanges ranges = ranges_of_codes(engine, pair);
+  CodeRanges ranges = ranges_of_codes(engine, pair);
+  // The outermost codes also take whatever lies beyond them.
+  (estimate.scale > 0 ? ranges.least.front() : ranges.least.back()) = HUGE_VAL;
+  (estimate.scale > 0 ? ranges.most.back() : ranges.most.front()) = -HUGE_VAL;
   // A quantiser that works in f32 or on rounded inputs overshoots a little.
   const double most_excess = 0.3 * std::abs(estimate.scale);
   const double dust = 1e-6 * std::abs(estimate.scale);

@@ -73,8 +73,8 @@ bool has_golden_magnitude(const Reading& reading, const Sample& sample, bool tak
 double largest_relative_error(const Suspect& suspect) {
   const DiffTotals& totals = *suspect.totals;
   if (totals.rows.blank_rows > 0) return 1;
-  const bool has_mismatch = totals.state.mismatches > totals.state.nonfinite_mismatches;
-  return std::max(std::sqrt(totals.rows.worst_square), has_mismatch ? suspect.tolerance.rtol : 0);
+  return std::max(std::sqrt(totals.rows.worst_square),
+                  totals.state.mismatches > 0 ? suspect.tolerance.rtol : 0);
 }
 
 class Search {

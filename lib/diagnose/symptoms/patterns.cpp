@@ -48,7 +48,10 @@ std::int64_t integer_field(const Finding& finding, std::string_view name) {
 /// A tail may hide a second edge, and a border may have only some of its four sides.
 bool adds_to(const Finding& place, const std::vector<Box>& boxes, const Shape& shape) {
   if (place.kind == FindingKind::unwritten) {
-    return !boxes.empty() && ravel(boxes.front().origin, shape) < integer_field(place, "from");
+    // A box may round the tail's start down to that of its row.
+    const std::int64_t row = shape.size() > 1 ? shape.back() : 0;
+    return !boxes.empty() &&
+           ravel(boxes.front().origin, shape) + row < integer_field(place, "from");
   }
   return place.field("border") == nullptr || (!boxes.empty() && boxes.size() < 4);
 }
