@@ -20,6 +20,12 @@ inline std::int64_t divide_up(std::int64_t count, std::int64_t by) {
   return (count + by - 1) / by;
 }
 
+/// Scalar passes over a very large tensor read one part in so many. An odd step avoids aliasing
+/// with axes whose extent is a power of two.
+inline std::int64_t selection_step(const Tensor& tensor) {
+  return tensor.count() / (4 * kCheapElements) | 1;
+}
+
 /// The power of two that brings a magnitude to [1, 2), so that squares stay in range.
 inline double unit_for(double magnitude) {
   return magnitude > 0 ? std::ldexp(1.0, -std::clamp(std::ilogb(magnitude), -1000, 1023)) : 1;
@@ -27,9 +33,10 @@ inline double unit_for(double magnitude) {
 
 /// Calls add(box, golden, test, state) for each chunk. The number of states depends only on the
 /// chunk count and `state_bytes`, and they are merged in order, so the result is deterministic.
+/// A `step` above 1 takes only every so many chunks.
 template <class State, class Add>
 State fold_chunks(Engine& engine, const TensorPair& pair, const State& empty,
-                  std::int64_t state_bytes, const Add& add) {
+                  std::int64_t state_bytes, const Add& add, std::int64_t step = 1) {
   constexpr std::int64_t kChunkBytes = 128 << 10;
   constexpr std::int64_t kAllStatesBytes = 24 << 20;
   const TensorReader golden(pair.golden);
@@ -42,6 +49,7 @@ State fold_chunks(Engine& engine, const TensorPair& pair, const State& empty,
   engine.for_each(parts, [&](std::int64_t part) {
     const Range chunks = Portion{part, part + 1, parts}.of(plan.count());
     for (std::int64_t chunk = chunks.begin; chunk < chunks.end; ++chunk) {
+      if (chunk % step != 0) continue;
       const Box box = plan.box(chunk);
       add(box, engine.load(0, golden, box), engine.load(1, test, box), states[part]);
     }

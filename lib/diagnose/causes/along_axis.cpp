@@ -63,9 +63,10 @@ struct Forecast {
   double left = 0;
   double error = 0;
   double scatter = 0;
-  /// As `left`, but in TEST's units, and with the elements of a position counting alike. One large
-  /// value can then not decide whether it fits.
+  /// The share of its error that an element keeps, summed with weights that leave out the largest
+  /// error of each position. One large value can then not decide whether the position fits.
   double left_evenly = 0;
+  double even_weight = 0;
 
   void add_position(const SampledValues& pairs, std::span<const int> members, const PairSums& sums,
                     const AxisForm& form) {
@@ -76,6 +77,7 @@ struct Forecast {
     const double per_scatter = form.scales && fit.scatter > 0 ? 1 / fit.scatter : 0;
     double shares = 0;
     int differing = 0;
+    double largest = 0;
     for (const int i : members) {
       const double g = pairs.golden[i];
       const double d = pairs.test[i] - g;
@@ -87,8 +89,11 @@ struct Forecast {
       if (d * d == 0) continue;
       shares += std::min(square * (1 + fit.slope) * (1 + fit.slope) / (d * d), 1.0);
       ++differing;
+      largest = std::max(largest, d * d);
     }
-    if (differing > 0) left_evenly += sums.dd * shares / differing;
+    const double others = std::max(sums.dd - largest, 0.0);
+    if (differing > 0) left_evenly += others * shares / differing;
+    even_weight += others;
     count += std::ssize(members);
     error += sums.dd;
     scatter += (sums.gg - sums.g * sums.g / sums.n) * sums.n / (sums.n - 1);
@@ -224,7 +229,7 @@ void fit_along_axis(const SampledValues& pairs, const Circumstances& known,
       const double left = pairs.relative(forecast.left * pairs.size() / forecast.count);
       if (forecast.count >= 2 * kFewestAtAPosition && left <= known.most_left &&
           forecast.left * kSampleCut * kSampleCut < forecast.error &&
-          forecast.left_evenly < kMostLeftEvenly * forecast.error &&
+          forecast.left_evenly <= kMostLeftEvenly * forecast.even_weight &&
           forecast.left < kMostOfScatter * kMostOfScatter * forecast.scatter) {
         into.push_back(relation_along(axis, kAxisForms[form], left, pairs.sample->unit));
       }

@@ -44,20 +44,47 @@ Census census_of_witnesses(const Trial& trial, Census census) {
   return census;
 }
 
+/// Of a very large pair it reads an even selection, if that has the error of the whole.
 template <class Census>
 Census census_of_all(const Trial& trial, const Census& empty) {
-  const auto add = [](const Box& box, const Values& golden, const Values& test, Census& into) {
+  struct State {
+    Census census;
+    double squares = 0;
+    std::int64_t nonfinite = 0;
+
+    void merge(const State& other) {
+      census.merge(other.census);
+      squares += other.squares;
+      nonfinite += other.nonfinite;
+    }
+  };
+  const auto add = [](const Box& box, const Values& golden, const Values& test, State& into) {
     thread_local std::vector<double> scratch;
     const std::int64_t count = box.count();
     scratch.resize(std::max<std::size_t>(scratch.size(), 2 * count));
     const double* const g = cpu::as_doubles(golden, count, scratch.data());
     const double* const t = cpu::as_doubles(test, count, scratch.data() + count);
-    // A local copy can stay in registers.
-    Census census = into;
-    for (std::int64_t i = 0; i < count; ++i) census.add(g[i], t[i]);
-    into = census;
+    // States lie side by side, so threads would share their cache lines.
+    State state = into;
+    for (std::int64_t i = 0; i < count; ++i) {
+      state.census.add(g[i], t[i]);
+      if (const double error = t[i] - g[i]; std::isfinite(error)) {
+        state.squares += error * error;
+      } else {
+        ++state.nonfinite;
+      }
+    }
+    into = state;
   };
-  return fold_chunks(trial.engine, trial.suspect.pair, empty, sizeof empty, add);
+  const auto take = [&](std::int64_t step) {
+    return fold_chunks(trial.engine, trial.suspect.pair, State{empty}, sizeof(State), add, step);
+  };
+  const std::int64_t step = selection_step(trial.suspect.pair.golden);
+  const State selection = take(step);
+  const bool is_typical =
+      trial.is_typical(selection.squares * static_cast<double>(step)) &&
+      2 * selection.nonfinite * step >= trial.suspect.totals->state.nonfinite_pairs;
+  return step == 1 || is_typical ? selection.census : take(1).census;
 }
 
 }  // namespace tensoreval::diagnosis

@@ -61,6 +61,10 @@ bool Trial::accepts(const Misfit& misfit) const {
          misfit.left() <= most_left;
 }
 
+bool Trial::is_typical(double squares) const {
+  return squares >= 0.9 * static_cast<double>(suspect.totals->sum_dd.value());
+}
+
 Misfit misfit_of(std::span<const double> actual, std::span<const double> before,
                  std::span<const double> expected) {
   Misfit misfit;
@@ -113,13 +117,10 @@ Misfit misfit_in_full(const Trial& trial, const Tensor& actual, const Tensor& be
     for (const Misfit& part : parts) total.merge(part);
     return total;
   };
-  // An odd step avoids aliasing with axes whose extent is a power of two.
-  const std::int64_t step = actual.count() / (2 * kCheapElements) | 1;
+  const std::int64_t step = selection_step(actual);
   const Misfit selection = measure(step);
   if (step == 1 || trial.suspect.totals == nullptr || !trial.accepts(selection)) return selection;
-  const auto whole = static_cast<double>(trial.suspect.totals->sum_dd.value());
-  const bool is_typical = selection.before * static_cast<double>(step) > 0.9 * whole;
-  return is_typical ? selection : measure(1);
+  return trial.is_typical(selection.before * static_cast<double>(step)) ? selection : measure(1);
 }
 
 }  // namespace tensoreval::diagnosis

@@ -36,6 +36,8 @@ struct Trial {
 
   /// The rule of evidence: the cause cuts the error fourfold, and leaves at most `most_left`.
   [[nodiscard]] bool accepts(const Misfit& misfit) const;
+  /// Whether a selection, whose squared error comes to this when scaled up, has missed no fault.
+  [[nodiscard]] bool is_typical(double squares) const;
   /// Whether a difference between two values is more than noise would make.
   [[nodiscard]] bool is_far(double reference, double other) const {
     return std::abs(other - reference) >

@@ -12,7 +12,7 @@ namespace tensoreval::diagnosis {
 namespace {
 
 struct Content {
-  const char* kind = "other";
+  std::string kind = "other";
   /// Completes "TEST ...", and a guess at how that came about.
   std::string phrase = "is wrong";
   const char* guess = nullptr;
@@ -149,19 +149,48 @@ std::string tile_comment(std::size_t tiles, const Shape& sides, const char* gues
                           : what;
 }
 
-/// The flat indices of the wrong elements among those for which `is_inside` holds.
+/// Whether the region's error is more than the rest's, and not only large beside small values.
+/// Zeros also stand out if TEST has smaller values elsewhere, since rounding did not make them.
+bool stands_out(const Marks& marks, const Shape& points, std::uint8_t threshold, bool are_zeros) {
+  constexpr double kTimesLouder = 16;
+  const auto square_at = [&](std::int64_t point) {
+    const double error = marks.test[point] - marks.golden[point];
+    return std::isfinite(error) ? error * error : HUGE_VAL;
+  };
+  double inside = 0;
+  double largest = 0;
+  for (const std::int64_t point : points) {
+    inside += square_at(point) / static_cast<double>(points.size());
+    largest = std::max(largest, std::abs(marks.golden[point]));
+  }
+  double outside = 0;
+  double right = 0;
+  for (std::int64_t point = 0; point < std::ssize(marks.sizes); ++point) {
+    if (marks.sizes[point] == 0 || marks.sizes[point] > threshold) continue;
+    if (are_zeros && marks.test[point] != 0 && std::abs(marks.test[point]) < largest) return true;
+    outside += square_at(point);
+    ++right;
+  }
+  return inside * right >= kTimesLouder * outside;
+}
+
+/// What TEST has at the wrong elements for which `is_inside` holds; empty unless they stand out.
 template <class IsInside>
-Shape wrong_points(const Marks& marks, std::uint8_t threshold, const IsInside& is_inside) {
-  constexpr std::size_t kEnough = 4096;
+std::optional<Content> content_of(const Suspect& suspect, const Marks& marks,
+                                  std::uint8_t threshold, const IsInside& is_inside) {
+  constexpr std::int64_t kEnough = 4096;
   Shape points;
   const auto is_wrong = [&](std::uint8_t size) { return size > threshold; };
-  const auto wrong = std::count_if(marks.sizes.begin(), marks.sizes.end(), is_wrong);
-  const std::int64_t step = wrong / kEnough | 1;
+  const std::int64_t step =
+      std::count_if(marks.sizes.begin(), marks.sizes.end(), is_wrong) / kEnough | 1;
   for (std::int64_t point = 0, seen = 0; point < std::ssize(marks.sizes); ++point) {
     if (!is_wrong(marks.sizes[point]) || seen++ % step != 0) continue;
     if (is_inside(unravel(point, marks.shape))) points.push_back(point);
   }
-  return points;
+  if (points.empty()) return std::nullopt;
+  Content content = content_at(marks, points, suspect);
+  if (!stands_out(marks, points, threshold, content.kind == "zero")) return std::nullopt;
+  return content;
 }
 
 std::optional<Finding> striped_region(const Suspect& suspect, const Marks& marks,
@@ -171,20 +200,20 @@ std::optional<Finding> striped_region(const Suspect& suspect, const Marks& marks
     const std::optional<Stripes> stripes =
         marks.can_show_stripes(axis) ? stripes_in(profiles[axis]) : std::nullopt;
     if (!stripes) continue;
-    const Shape points = wrong_points(
-        marks, threshold, [&](const Shape& index) { return stripes->holds(index[axis]); });
-    if (points.empty()) continue;
-    const Content content = content_at(marks, points, suspect);
+    const std::optional<Content> content = content_of(
+        suspect, marks, threshold, [&](const Shape& index) { return stripes->holds(index[axis]); });
+    if (!content) continue;
+
     const std::int64_t phase = (stripes->phase + origin_along(suspect, axis)) % stripes->period;
     return region_finding(
         {{"axis", Number(axis)},
          {"period", Number(stripes->period)},
          {"phase", Number(phase)},
          {"block", Number(stripes->width)}},
-        content,
+        *content,
         fmt::format("at {} of every {} along axis {}",
                     span_phrase("position", phase, stripes->width), stripes->period, axis),
-        guess_comment(content.guess));
+        guess_comment(content->guess));
   }
   return std::nullopt;
 }
@@ -212,12 +241,13 @@ std::optional<Finding> boxed_region(const Suspect& suspect, const Marks& marks,
     }
     boxes.push_back(std::move(*box));
   }
-  const Shape points = wrong_points(marks, threshold, [&](const Shape& index) {
-    return std::any_of(on_grid.begin(), on_grid.end(),
-                       [&](const Box& box) { return contains(box, index); });
-  });
-  if (points.empty()) return std::nullopt;
-  const Content content = content_at(marks, points, suspect);
+  const std::optional<Content> content =
+      content_of(suspect, marks, threshold, [&](const Shape& index) {
+        return std::any_of(on_grid.begin(), on_grid.end(),
+                           [&](const Box& box) { return contains(box, index); });
+      });
+  if (!content) return std::nullopt;
+
   const Shape& shape = suspect.whole_shape;
   const Shape sides = tile_sides(boxes, shape);
   // Many unlike boxes, or ones that take most of the tensor, only outline an error that fades out.
@@ -225,10 +255,10 @@ std::optional<Finding> boxed_region(const Suspect& suspect, const Marks& marks,
   for (const Box& box : boxes) covered += box.count();
   const bool is_ragged = sides.empty() && cut_axes(boxes, shape).size() > 1 &&
                          (boxes.size() > 3 || 2 * covered > suspect.pair.golden.count());
-  if (is_ragged && content.kind == std::string_view("other")) return std::nullopt;
-  return region_finding({{"boxes", bounds}}, content, boxes_phrase(boxes, shape),
-                        sides.size() == 2 ? tile_comment(boxes.size(), sides, content.guess)
-                                          : guess_comment(content.guess));
+  if (is_ragged && content->kind == "other") return std::nullopt;
+  return region_finding({{"boxes", bounds}}, *content, boxes_phrase(boxes, shape),
+                        sides.size() == 2 ? tile_comment(boxes.size(), sides, content->guess)
+                                          : guess_comment(content->guess));
 }
 
 }  // namespace

@@ -109,8 +109,7 @@ std::optional<Finding> coarser_precision(const DiffMeasure& measure, const Metri
   constexpr double kLeast = 0.6;
   constexpr double kMost = 3.5;
   constexpr std::int64_t kFewestElements = 64;
-  const bool is_exact = measure.formulas.atol == 0 && measure.formulas.rtol == 0;
-  if (is_exact || !is_even(metrics) || measure.totals.elements < kFewestElements) {
+  if (!is_even(metrics) || measure.totals.elements < kFewestElements) {
     return std::nullopt;
   }
   const double error = metrics.real(Metric::row_l2);
@@ -193,7 +192,9 @@ Finding poor_baseline(double error) {
 }
 
 std::vector<Finding> describe_even_error(const DiffMeasure& measure, const Item& item) {
-  if (item.status != Status::fail || !measure.yardstick ||
+  // Under --exact any noise fails, and its size says nothing.
+  const bool is_exact = measure.formulas.atol == 0 && measure.formulas.rtol == 0;
+  if (item.status != Status::fail || is_exact || !measure.yardstick ||
       measure.yardstick->precision.rounding == 0 || measure.totals.state.nonfinite_mismatches > 0 ||
       item.metrics.count(Metric::blank_rows) > 0) {
     return {};
