@@ -58,7 +58,14 @@ void add_places(const Trial& trial, const std::optional<Explanation>& explanatio
   if (seeks_places) {
     if (std::optional<Finding> tail = find_unwritten(engine, suspect)) places = {std::move(*tail)};
   }
-  const bool seeks_localized = seeks_places && (places.empty() || is_cheap);
+  const bool is_plainly_even =
+      seeks_places && selection_step(pair.golden) > 1 && !may_be_uneven(trial);
+  if (is_plainly_even) {
+    for (const auto& symptom : {find_one_step(trial), find_unrelated(trial)}) {
+      if (symptom && places.empty()) places = {*symptom};
+    }
+  }
+  const bool seeks_localized = seeks_places && !is_plainly_even && (places.empty() || is_cheap);
   if (seeks_localized || seeks_nonfinite) {
     const auto survey_for = [&](std::optional<int> axis) {
       return survey(engine, pair, state, suspect.equal_nan,

@@ -71,8 +71,10 @@ struct Suspect {
   /// What made an element a mismatch.
   DiffParams tolerance;
   Neighbours neighbours;
-  /// Whether the tensor passes with a fix. Null if the command does not say.
-  std::function<bool(const Fix&)> passes_with;
+  /// Whether the tensor passes with a fix, which leaves this rel_l2 on all the data (0 if that is
+  /// not
+  /// known yet). Null if the command does not say.
+  std::function<bool(const Fix&, double left)> passes_with;
   /// Whether a fix that reshapes GOLDEN has to reshape a baseline too.
   bool has_baseline = false;
 

@@ -112,7 +112,19 @@ std::optional<double> rel_l2_with_fix(Engine& engine, const Suspect& suspect, co
   }
   // For a large pair use a faster kernel, which computes only sums and applies TEST's scale itself.
   const Affine affine = std::exchange(regions.front().test.affine, {});
-  return rel_l2_under(engine, regions, {1 / affine.scale, affine.zero_point}, unit);
+  const cpu::ValueModel model = {1 / affine.scale, affine.zero_point};
+  // Reading a transposed tensor is slow. A selection will do if the totals show that the rest has
+  // no other fault: moving elements leaves their energy as it was.
+  const std::int64_t step = selection_step(suspect.pair.golden);
+  if (step > 1 && suspect.totals != nullptr && suspect.totals->state.nonfinite_pairs == 0) {
+    const double left = rel_l2_under(engine, regions, model, unit, step);
+    const auto energy =
+        static_cast<double>(suspect.totals->sum_tt.value() / suspect.totals->sum_gg.value());
+    const double change =
+        std::abs(energy * std::pow(affine.scale / suspect.pair.test.affine.scale, 2) - 1);
+    if (change <= 3 * left * left + 1e-2 * left + 1e-9) return left;
+  }
+  return rel_l2_under(engine, regions, model, unit);
 }
 
 /// Integer codes pass only within half a step of GOLDEN, which takes more digits of the scale than
@@ -123,7 +135,7 @@ void refine_quantiser(Engine& engine, const Suspect& suspect, const Fix& reading
   const std::optional<TensorPair> pair =
       suspect.passes_with && relation.factor != 1 ? suspect.pair_with(reading_fix) : std::nullopt;
   if (!pair || !is_integer(pair->test.dtype) || pair->test.count() > 16 * kCheapElements ||
-      suspect.passes_with(reading_fix.with(fix_for_relation(given, relation)))) {
+      suspect.passes_with(reading_fix.with(fix_for_relation(given, relation)), 0)) {
     return;
   }
   const std::optional<Affine> exact = exact_quantiser(engine, *pair, undoing(given, relation));

@@ -54,14 +54,14 @@ bool is_beyond_chance(const SampledValues& pairs, const Relation& relation, doub
 }
 
 double rel_l2_under(Engine& engine, const std::vector<TensorPair>& regions,
-                    const cpu::ValueModel& model, double unit) {
+                    const cpu::ValueModel& model, double unit, std::int64_t step) {
   const auto add = [&](const Box& box, const Values& golden, const Values& test,
                        cpu::PairSums& into) {
     cpu::add_model_sums(golden, test, box.count(), model, unit, into);
   };
   cpu::PairSums sums;
   for (const TensorPair& region : regions) {
-    sums.merge(fold_chunks(engine, region, cpu::PairSums(), sizeof sums, add));
+    sums.merge(fold_chunks(engine, region, cpu::PairSums(), sizeof sums, add, step));
   }
   return std::sqrt(sums.dd / sums.gg);
 }

@@ -16,11 +16,11 @@ bool make_passing(const Suspect& suspect, Remainder& remainder) {
     fix.baseline.shape = fix.golden.shape;
     fix.baseline.slice = fix.golden.slice;
   }
-  if (suspect.passes_with(fix)) return true;
+  if (suspect.passes_with(fix, remainder.left)) return true;
   // Values that were computed in a narrow type may have been saved in a wide one.
   Fix lenient = fix;
   lenient.tolerance = remainder.rounding;
-  if (!remainder.rounding || !suspect.passes_with(lenient)) return false;
+  if (!remainder.rounding || !suspect.passes_with(lenient, remainder.left)) return false;
   fix = lenient;
   return true;
 }

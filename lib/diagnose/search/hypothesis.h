@@ -77,9 +77,9 @@ struct Circumstances {
   [[nodiscard]] double rounding() const { return test_dtype == DType::f64 ? 1e-13 : 1.2e-7; }
 };
 
-/// The rel_l2 of all regions under a model.
+/// The rel_l2 of all regions under a model; with a `step`, of one chunk in so many.
 double rel_l2_under(Engine& engine, const std::vector<TensorPair>& regions,
-                    const cpu::ValueModel& model, double unit);
+                    const cpu::ValueModel& model, double unit, std::int64_t step = 1);
 
 /// The findings `scaled` and `offset` of t = factor * g + value; none if that is the identity.
 std::vector<Finding> findings_of_line(double factor, double value);

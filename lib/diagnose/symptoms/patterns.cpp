@@ -8,27 +8,6 @@
 namespace tensoreval::diagnosis {
 namespace {
 
-/// Marking the elements of a pair costs several passes, so a sample must first show that some are
-/// far more exact than the average. An even error leaves one in forty that exact.
-bool may_have_region(const Trial& trial) {
-  constexpr std::int64_t kAlwaysMarked = 1 << 16;
-  const DiffTotals& totals = *trial.suspect.totals;
-  if (totals.elements <= kAlwaysMarked || totals.state.nonfinite_mismatches > 0 ||
-      totals.rows.blank_rows > 0) {
-    return true;
-  }
-  const auto rmse = static_cast<double>(std::sqrt(totals.sum_dd.value() / totals.elements));
-  const ValuePairs& values = trial.sampled;
-  std::size_t exact = 0;
-  std::size_t telling = 0;
-  for (std::size_t i = 0; i < values.golden.size(); ++i) {
-    if (values.golden[i] == 0 && values.test[i] == 0) continue;
-    ++telling;
-    exact += std::abs(values.test[i] - values.golden[i]) < rmse / 32 ? 1 : 0;
-  }
-  return 12 * exact >= telling || totals.state.max_abs > 10 * rmse;
-}
-
 /// None for stripes.
 std::vector<Box> boxes_of(const Finding& region, std::size_t rank) {
   const Shape* const bounds = std::get_if<Shape>(region.field("boxes"));
@@ -65,11 +44,31 @@ bool are_patches(const std::vector<Box>& boxes, const Shape& shape, std::int64_t
 
 }  // namespace
 
+bool may_be_uneven(const Trial& trial) {
+  constexpr std::int64_t kSmall = 1 << 16;
+  const DiffTotals& totals = *trial.suspect.totals;
+  if (totals.elements <= kSmall || totals.state.nonfinite_mismatches > 0 ||
+      totals.rows.blank_rows > 0) {
+    return true;
+  }
+  // An even error leaves one element in forty this exact.
+  const auto rmse = static_cast<double>(std::sqrt(totals.sum_dd.value() / totals.elements));
+  const ValuePairs& values = trial.sampled;
+  std::size_t exact = 0;
+  std::size_t telling = 0;
+  for (std::size_t i = 0; i < values.golden.size(); ++i) {
+    if (values.golden[i] == 0 && values.test[i] == 0) continue;
+    ++telling;
+    exact += std::abs(values.test[i] - values.golden[i]) < rmse / 32 ? 1 : 0;
+  }
+  return 12 * exact >= telling || totals.state.max_abs > 10 * rmse;
+}
+
 std::vector<Finding> find_patterns(const Trial& trial, const Suspect& surveyed, const Survey& found,
                                    const std::vector<Finding>& known) {
   const Shape& shape = surveyed.whole_shape;
   const std::optional<Finding> region =
-      may_have_region(trial) ? find_region(surveyed, found) : std::nullopt;
+      may_be_uneven(trial) ? find_region(surveyed, found) : std::nullopt;
   const std::vector<Box> boxes = region ? boxes_of(*region, shape.size()) : std::vector<Box>();
   const auto is_added_to = [&](const Finding& place) { return adds_to(place, boxes, shape); };
   if (!std::all_of(known.begin(), known.end(), is_added_to)) return {};
