@@ -5,6 +5,7 @@ import json
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import torch
 import transformers
@@ -49,15 +50,19 @@ def compress(source: Path, folder: Path, method: str, preset: str) -> None:
             "num_calibration_samples": SAMPLES,
             "max_seq_length": TOKENS,
         }
-    importlib.import_module("llmcompressor").oneshot(
-        model=model, processor=tokenizer, recipe=recipe_for(method, preset), **calibration
-    )
+    # Its AWQ pins memory, which needs a GPU.
+    with mock.patch.object(torch.Tensor, "pin_memory", lambda tensor: tensor):
+        importlib.import_module("llmcompressor").oneshot(
+            model=model, processor=tokenizer, recipe=recipe_for(method, preset), **calibration
+        )
     model.save_pretrained(folder, save_compressed=True)
 
 
 def decoded_by_library(tensors: Tensors, config: dict[str, Any], module: str) -> Any:
     library = importlib.import_module("compressed_tensors")
-    scheme = library.QuantizationScheme.model_validate(config["config_groups"]["group_0"])
+    scheme = library.quantization.QuantizationScheme.model_validate(
+        config["config_groups"]["group_0"]
+    )
     parts = {n.removeprefix(module): t for n, t in tensors.items() if n.startswith(module)}
     compressor = library.BaseCompressor.get_value_from_registry(config["format"])
     return compressor.decompress(parts, scheme)["weight"]
@@ -68,7 +73,9 @@ def quantise(source: Path, folder: Path, method: str, preset: str) -> Quantised:
         compress(source, folder, method, preset)
     tensors = load_file(folder / "model.safetensors")
     config = json.loads((folder / "config.json").read_text())
-    decoded = {VICTIM + "weight": decoded_by_library(tensors, config["quantization_config"], VICTIM)}
+    decoded = {
+        VICTIM + "weight": decoded_by_library(tensors, config["quantization_config"], VICTIM)
+    }
     scales = tensors[VICTIM + "weight_scale"].clone()
     scales.view(torch.uint8)[ROW] = 0
     faults = faults_in(tensors, config, {VICTIM + "weight_scale": scales}, "weight_scale")

@@ -61,6 +61,8 @@ class HeaderParser {
   static constexpr std::uint32_t kI32 = 5;
   static constexpr std::uint32_t kString = 8;
   static constexpr std::uint32_t kArray = 9;
+  static constexpr std::uint32_t kU64 = 10;
+  static constexpr std::uint32_t kI64 = 11;
 
   [[nodiscard]] const std::string& path() const { return cursor_.path(); }
   std::uint32_t u32() { return cursor_.number<std::uint32_t>(big_endian_); }
@@ -96,6 +98,8 @@ class HeaderParser {
       header.architecture = name();
     } else if (type == kU16 || type == kU32 || type == kI32) {
       header.counts[key] = type == kU16 ? cursor_.number<std::uint16_t>(big_endian_) : u32();
+    } else if (type == kU64 || type == kI64) {
+      header.counts[key] = static_cast<std::int64_t>(std::min<std::uint64_t>(u64(), UINT32_MAX));
     } else if (type == kArray) {
       const std::uint32_t item_type = u32();
       const std::uint64_t length = u64();
@@ -164,23 +168,25 @@ Quantisation quantisation_of(const Type& type, const Tensor& decoded) {
           .noise = share_of_peaks(decoded.source, type.block_values, type.peak_share)};
 }
 
-StoredTensor dequantised_tensor(Record record, const Type& type, SourcePtr blocks,
-                                bool big_endian) {
-  if (type.dequantise == nullptr || (big_endian && !type.factors)) {
-    const char* const order = type.dequantise == nullptr ? "" : "big-endian ";
+StoredTensor dequantised_tensor(Record record, const Type& type, SourcePtr blocks, bool big_endian,
+                                bool has_importance) {
+  if (big_endian && !type.factors) {
     return unreadable_tensor(std::move(record.name), std::move(record.shape),
-                             fmt::format("{}type {} cannot be decoded", order, type.name));
+                             fmt::format("big-endian type {} cannot be decoded", type.name));
   }
   if (big_endian) blocks = with_factors_swapped(std::move(blocks), type);
   const BlockCode code{type.block_bytes, type.block_values * size_of(DType::f32), type.dequantise};
   StoredTensor stored;
   stored.name = std::move(record.name);
   stored.tensor = dense_tensor(decoded_source(std::move(blocks), code), DType::f32, record.shape);
-  stored.quantisation = std::make_shared<const Quantisation>(quantisation_of(type, stored.tensor));
+  Quantisation quantisation = quantisation_of(type, stored.tensor);
+  quantisation.may_sacrifice = has_importance;
+  stored.quantisation = std::make_shared<const Quantisation>(std::move(quantisation));
   return stored;
 }
 
-StoredTensor tensor_of(const InputFile& file, const Header& header, Record record) {
+StoredTensor tensor_of(const InputFile& file, const Header& header, Record record,
+                       bool has_importance) {
   const std::int64_t count = declared_count(file.path, record.name, record.shape);
   const Type* const type = find_type(record.type);
   if (type == nullptr) {
@@ -200,7 +206,7 @@ StoredTensor tensor_of(const InputFile& file, const Header& header, Record recor
   const std::int64_t start = bytes == 0 ? 0 : header.data_start + std::int64_t(record.offset);
   if (type->plain.empty()) {
     return dequantised_tensor(std::move(record), *type, window(file.source, start, bytes),
-                              header.big_endian);
+                              header.big_endian, has_importance);
   }
   StoredTensor stored = stored_elements(std::move(record.name), *find_element_type(type->plain),
                                         std::move(record.shape), file.source, start);
@@ -210,14 +216,16 @@ StoredTensor tensor_of(const InputFile& file, const Header& header, Record recor
 
 void add_tensors(const InputFile& file, Header header, Contents& contents) {
   const auto path = std::make_shared<const std::string>(file.path);
+  if (header.part() == 0) {
+    contents.architecture = std::move(header.architecture);
+    contents.counts = std::move(header.counts);
+  }
+  const bool has_importance = contents.counts.contains("quantize.imatrix.entries_count");
   for (Record& record : header.records) {
-    contents.tensors.push_back(tensor_of(file, header, std::move(record)));
+    contents.tensors.push_back(tensor_of(file, header, std::move(record), has_importance));
     contents.tensors.back().path = path;
   }
   check_tensor_count(file.path, contents.tensors.size());
-  if (header.part() > 0) return;
-  contents.architecture = std::move(header.architecture);
-  contents.counts = std::move(header.counts);
 }
 
 std::string part_suffix(std::int64_t part, std::int64_t parts) {
