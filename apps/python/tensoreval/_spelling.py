@@ -13,6 +13,7 @@ _REPEATABLE = ("min", "max")
 # What may follow a flag in a sentence, and is its value and not the next word.
 _VALUE = (
     r"'[^']*'|\[[-\d,]*\]|\w+=[\w+-]+(?:\.\d[\w+-]*)?|-?\d(?:[\w,:/.+-]*\w)?|[A-Z]+(?:,[A-Z])*\b"
+    r"|:[-\d:,]*[\d:]"
     r"|(?:yes|no|cpu|raw|text|torch|bool|n?[chw]{2,3}|(?:b?f|tf|i|u)\d\w*)\b"
 )
 _FLAG = re.compile(rf"(?<![^\s(])--([a-z][a-z0-9-]*)(?: ({_VALUE}))?(:?)")

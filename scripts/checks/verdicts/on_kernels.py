@@ -127,11 +127,9 @@ DISTRIBUTIONS: dict[str, Function] = {
 }
 
 
-def cases() -> Iterator[tuple[str, bool, Tensor, Tensor, Tensor]]:
+def cases(seed: int) -> Iterator[tuple[str, bool, Tensor, Tensor, Tensor]]:
     """The name, whether it is correct, GOLDEN, the baseline and TEST."""
-    for seed, name, type_name, spread in itertools.product(
-        range(3), OPERATIONS, DTYPES, DISTRIBUTIONS
-    ):
+    for name, type_name, spread in itertools.product(OPERATIONS, DTYPES, DISTRIBUTIONS):
         torch.manual_seed(seed)
         operation, dtype = OPERATIONS[name], DTYPES[type_name]
         first, *others = (torch.randn(shape) for shape in operation.shapes)
@@ -148,7 +146,7 @@ def cases() -> Iterator[tuple[str, bool, Tensor, Tensor, Tensor]]:
 
 
 def main() -> None:
-    made = list(cases())
+    made = [case for seed in range(3) for case in cases(seed)]
     sets: list[Tensors] = [{}, {}, {}]
     for name, _, *sides in made:
         for tensors, side in zip(sets, sides, strict=True):
