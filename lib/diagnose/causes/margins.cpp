@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "lib/diagnose/direct/nearby.h"
-#include "lib/diagnose/direct/trial.h"
+#include "lib/diagnose/search/hypothesis.h"
 
 namespace tensoreval::diagnosis {
 
@@ -35,15 +34,8 @@ Slice slice_of(const Box& box, const Shape& shape) {
 
 double most_left_by_margin(const Suspect& suspect, int axis) {
   constexpr double kRoundingOfBf16 = 0.005;
-  const Tensor& golden = suspect.pair.golden;
-  if (golden.shape[axis] < 2) return kMostLeftByPadding;
-  Box box = Box::whole(golden.shape);
-  --box.extent[axis];
-  const std::vector<double> values = glimpse_of(cropped(golden, box));
-  box.origin[axis] = 1;
-  const double roughness = misfit_of(glimpse_of(cropped(golden, box)), values, values).left();
   const double least = std::max(kRoundingOfBf16, 2 * suspect.noise);
-  return std::max(least, std::min(kMostLeftByPadding, roughness / 3));
+  return std::max(least, std::min(kMostLeftByPadding, roughness_of(suspect.pair.golden, axis) / 3));
 }
 
 }  // namespace tensoreval::diagnosis

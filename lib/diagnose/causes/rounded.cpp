@@ -66,14 +66,14 @@ double measure_rounding(Engine& engine, const std::vector<TensorPair>& regions,
   return as_tf32;
 }
 
+}  // namespace
+
 bool looks_rounded_to(DType dtype, const std::vector<double>& values, double unit) {
   const auto fits = [&](double value) { return round_to(dtype, value / unit) == value / unit; };
   const auto is_whole = [&](double value) { return std::trunc(value / unit) == value / unit; };
   return std::all_of(values.begin(), values.end(), fits) &&
          !std::all_of(values.begin(), values.end(), is_whole);
 }
-
-}  // namespace
 
 void fit_rounded(const SampledValues& pairs, const Circumstances& known,
                  std::vector<Relation>& into) {

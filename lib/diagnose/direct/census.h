@@ -27,12 +27,14 @@ struct ErrorTally {
 };
 
 /// The rule of evidence for a cause that changes few elements. Noise elsewhere may outweigh their
-/// error, so it is also enough that the cause accounts for nine mismatches in ten.
+/// error, so it is also enough that the cause accounts for nine mismatches in ten, unless any noise
+/// is a mismatch.
 inline bool accounts_for_error(const Trial& trial, const ErrorTally& explained,
                                const ErrorTally& rest, double energy) {
   const Misfit misfit = {rest.squares, rest.squares + explained.squares, energy};
-  return trial.accepts(misfit) ||
-         (explained.mismatches > 9 * rest.mismatches && misfit.left() <= trial.most_left);
+  const bool is_exact = trial.suspect.tolerance.atol == 0 && trial.suspect.tolerance.rtol == 0;
+  return trial.accepts(misfit) || (!is_exact && explained.mismatches > 9 * rest.mismatches &&
+                                   misfit.left() <= trial.most_left);
 }
 
 template <class Census>

@@ -6,7 +6,6 @@
 #include "lib/base/parse.h"
 #include "lib/diagnose/causes/margins.h"
 #include "lib/diagnose/direct/causes.h"
-#include "lib/diagnose/direct/nearby.h"
 #include "lib/diagnose/pass.h"
 
 namespace tensoreval::diagnosis {

@@ -1,10 +1,7 @@
 #include "lib/diagnose/direct/nearby.h"
 
 #include <algorithm>
-#include <numeric>
-#include <random>
 
-#include "lib/diagnose/search/sample.h"
 #include "tensoreval/error.h"
 
 namespace tensoreval::diagnosis {
@@ -35,22 +32,6 @@ void add_if_alike(const Suspect& suspect, std::int64_t index, std::vector<Nearby
 }
 
 }  // namespace
-
-std::vector<double> glimpse_of(const Tensor& tensor) {
-  constexpr std::int64_t kRuns = 32;
-  constexpr std::int64_t kRunLength = 8;
-  const TensorReader reader(tensor);
-  if (tensor.count() <= kRuns * kRunLength) return reader.reals_flat(0, tensor.count());
-  std::minstd_rand random(1);
-  std::vector<double> values;
-  for (std::int64_t run = 0; run < kRuns; ++run) {
-    const Range range = Portion{run, run + 1, kRuns}.of(tensor.count());
-    const auto skipped = static_cast<std::int64_t>(random()) % (range.size() - kRunLength + 1);
-    const std::vector<double> more = reader.reals_flat(range.begin + skipped, kRunLength);
-    values.insert(values.end(), more.begin(), more.end());
-  }
-  return values;
-}
 
 std::vector<Nearby> nearby_tensors(const Suspect& suspect, std::int64_t reach) {
   std::vector<Nearby> found;

@@ -6,11 +6,9 @@
 #include <vector>
 
 #include "lib/diagnose/diagnose.h"
+#include "lib/diagnose/search/sample.h"
 
 namespace tensoreval::diagnosis {
-
-/// The values at a few places that depend only on the tensor's size.
-std::vector<double> glimpse_of(const Tensor& tensor);
 
 struct Nearby {
   std::int64_t index = 0;

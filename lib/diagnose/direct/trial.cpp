@@ -1,6 +1,8 @@
 #include "lib/diagnose/direct/trial.h"
 
 #include <algorithm>
+#include <set>
+#include <utility>
 
 #include "lib/diagnose/pass.h"
 #include "lib/diagnose/search/hypothesis.h"
@@ -8,8 +10,8 @@
 namespace tensoreval::diagnosis {
 namespace {
 
-/// A direct cause may leave this much rel_l2 even where the types promise less noise, since values
-/// of a narrow type are often saved in a wide one.
+/// A direct cause may leave this much rel_l2 even where the types promise less noise, since a
+/// result in a wide type may have been computed from narrow values.
 constexpr double kUndeclaredNoise = 0.05;
 
 std::int64_t flat_index_of(const Mismatch& mismatch, const Suspect& suspect) {
@@ -21,17 +23,29 @@ std::int64_t flat_index_of(const Mismatch& mismatch, const Suspect& suspect) {
   return index.size() == shape.size() ? ravel(index, shape) : 0;
 }
 
+/// The rounding of a narrow type, if a wide tensor holds only values of that type.
+double noise_shown_by(const Tensor& test) {
+  constexpr std::size_t kFewestDistinct = 32;
+  if (!is_float(test.dtype) || size_of(test.dtype) <= 2) return 0;
+  std::vector<double> values = glimpse_of(test);
+  std::erase_if(values, [](double value) { return !std::isfinite(value); });
+  if (std::set(values.begin(), values.end()).size() < kFewestDistinct) return 0;
+  for (const DType dtype : {DType::bf16, DType::f16}) {
+    if (looks_rounded_to(dtype, values, 1)) return info_of(dtype).rounding;
+  }
+  return 0;
+}
+
 void append(std::vector<double>& values, const std::vector<double>& more) {
   values.insert(values.end(), more.begin(), more.end());
 }
 
 }  // namespace
 
-Trial::Trial(Engine& used, const Suspect& failed)
-    : engine(used),
-      suspect(failed),
-      sample(draw_sample(failed.pair.golden)),
-      most_left(std::max(kUndeclaredNoise, 4 * failed.noise)) {
+Trial::Trial(Engine& used, Suspect failed)
+    : engine(used), suspect(std::move(failed)), sample(draw_sample(suspect.pair.golden)) {
+  suspect.noise = std::max(suspect.noise, noise_shown_by(suspect.pair.test));
+  most_left = std::max(kUndeclaredNoise, 4 * suspect.noise);
   if (suspect.totals == nullptr) return;
   const Elements test(suspect.pair.test, 1);
   double largest = 0;

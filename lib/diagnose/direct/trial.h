@@ -32,7 +32,7 @@ struct Misfit {
 };
 
 struct Trial {
-  Trial(Engine& used, const Suspect& failed);
+  Trial(Engine& used, Suspect failed);
 
   /// The rule of evidence: the cause cuts the error fourfold, and leaves at most `most_left`.
   [[nodiscard]] bool accepts(const Misfit& misfit) const;
@@ -49,7 +49,8 @@ struct Trial {
   }
 
   Engine& engine;
-  const Suspect& suspect;
+  /// Its noise includes what TEST's values show.
+  Suspect suspect;
   Sample sample;
   /// The most rel_l2 that a direct cause may leave. It falls as causes are found.
   double most_left = 0;

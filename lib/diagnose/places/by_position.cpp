@@ -33,19 +33,24 @@ double quantile_of(std::vector<double> values, double share) {
 }
 
 /// How many positions at the front are right, if most of the others are far from it; else 0.
-std::int64_t right_at_front(const std::vector<double>& errors, double noise) {
+/// Far means `contrast` times the noise.
+std::int64_t right_at_front(const std::vector<double>& errors, double noise, double contrast) {
   // The types may promise less noise than there is, so a far smaller error counts as none too.
   constexpr double kFarSmaller = 20;
-  constexpr double kClearlyWrong = 4;
+
   const double usual = quantile_of(errors, 0.75);
   const double level = std::max(errors.front(), noise);
   if (!(errors.front() <= std::max(3 * noise, std::min(usual / kFarSmaller, 0.01))) ||
-      !(usual > kClearlyWrong * level)) {
+      !(usual > contrast * level)) {
     return 0;
   }
   const auto first_wrong =
       std::find_if(errors.begin(), errors.end(), [&](double error) { return error > 3 * level; });
   const auto right = first_wrong - errors.begin();
+  // Rounding grows by degrees, and a fault begins somewhere.
+  const auto next = std::min(std::max<std::ptrdiff_t>(right, 4), errors.end() - first_wrong);
+  if (right > 1 && !(quantile_of({first_wrong, first_wrong + next}, 0.85) > contrast * level))
+    return 0;
 
   // Could positions as good as these have come first by chance? Not if they are rare, nor if the
   // error also grows with the distance from them.
@@ -103,9 +108,14 @@ std::optional<Finding> find_by_position(const Suspect& suspect, const Survey& fo
       continue;
     }
     std::vector<double> errors = errors_by_position(found, axis);
-    const std::int64_t first = right_at_front(errors, suspect.noise);
+    // A first token often has huge values, beside which its error looks small, and rounding builds
+    // up
+    // in those after it. So the first needs more contrast than the last.
+    const std::vector<double>& squares = found.errors.along[axis];
+    const bool starts_quietly = 16 * squares.front() <= quantile_of(squares, 0.75);
+    const std::int64_t first = starts_quietly ? right_at_front(errors, suspect.noise, 10) : 0;
     std::reverse(errors.begin(), errors.end());
-    const std::int64_t last = right_at_front(errors, suspect.noise);
+    const std::int64_t last = right_at_front(errors, suspect.noise, 4);
     if ((first > 0) == (last > 0)) continue;
     return describe_positions(suspect, axis, first > 0, std::max(first, last), hints_at_attention);
   }

@@ -18,7 +18,11 @@ constexpr std::int64_t kMostGridPoints = 1 << 13;
 /// The size of a relative error of 1.
 constexpr int kSizeOfOne = 128;
 constexpr std::uint8_t kNoError = 1;
-constexpr std::uint8_t kLargestSize = 255;
+/// Errors are told apart up to this size, and above it only from a zero or a NaN in place of a
+/// value.
+constexpr int kHighestThreshold = kSizeOfOne - 4;
+constexpr std::uint8_t kLargestSize = 254;
+constexpr std::uint8_t kLost = 255;
 
 std::uint8_t size_of_error(double relative) {
   if (!(relative > 0)) return kNoError;
@@ -169,21 +173,23 @@ void measure_sizes(const Suspect& suspect, Marks& marks) {
       const double test = marks.test[i];
       if (!std::isfinite(golden) || !std::isfinite(test)) {
         const bool is_same = golden == test || (std::isnan(golden) && std::isnan(test));
-        marks.sizes[i] = is_same ? 0 : kLargestSize;
+        marks.sizes[i] = is_same ? 0 : kLost;
       } else if (golden != 0 || test != 0) {
         const double scale = std::max(rows[row] * columns[column], 1e-3 * mean) + std::abs(golden);
         marks.sizes[i] = size_of_error((std::abs(test - golden) - suspect.absolute_noise) / scale);
+        if (test == 0 && marks.sizes[i] > kHighestThreshold) marks.sizes[i] = kLost;
       }
     }
   }
 }
 
 /// The first is clear of the noise that the types promise, and of that which the most exact tenth
-/// of the elements shows. The others allow for noise that is heavy-tailed or comes in steps.
+/// of the elements shows. The others allow for noise that is heavy-tailed or comes in steps, and
+/// the last takes only what is lost.
 void choose_thresholds(const Suspect& suspect, Marks& marks) {
   constexpr int kAboveNoise = 1;
   constexpr int kAboveBestTenth = 5;
-  constexpr int kHighest = kSizeOfOne - 4;
+
   std::array<std::int64_t, 256> counts{};
   for (const std::uint8_t size : marks.sizes) ++counts[size];
   int tenth = 0;
@@ -191,12 +197,14 @@ void choose_thresholds(const Suspect& suspect, Marks& marks) {
     seen += counts[++tenth];
   }
   const int promised = size_of_error(suspect.noise) + kAboveNoise;
-  const int first = std::min(std::max(promised, tenth + kAboveBestTenth), kHighest);
-  for (const int threshold : {first, (first + kHighest) / 2, kHighest, promised + 1}) {
-    const auto size = static_cast<std::uint8_t>(std::min(threshold, kHighest));
+  const int first = std::min(std::max(promised, tenth + kAboveBestTenth), kHighestThreshold);
+  for (const int threshold :
+       {first, (first + kHighestThreshold) / 2, kHighestThreshold, promised + 1}) {
+    const auto size = static_cast<std::uint8_t>(std::min(threshold, kHighestThreshold));
     const bool is_new = std::count(marks.thresholds.begin(), marks.thresholds.end(), size) == 0;
     if (is_new) marks.thresholds.push_back(size);
   }
+  if (counts[kLost] > 0) marks.thresholds.push_back(kLargestSize);
 }
 
 }  // namespace

@@ -185,6 +185,7 @@ std::optional<Explanation> confirm(Engine& engine, const Suspect& suspect, Candi
     return std::nullopt;
   }
   const double left = *outcome.left;
+  if (fits_only_trend(suspect.pair.golden, left)) return std::nullopt;
   std::vector<Finding> findings = worded_findings(candidate);
   if (findings.empty()) {
     const std::string how = outcome.fix.is_empty() ? "so read" : "with " + flags_text(outcome.fix);

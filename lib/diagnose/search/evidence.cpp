@@ -53,6 +53,27 @@ bool is_beyond_chance(const SampledValues& pairs, const Relation& relation, doub
          (is_exact ? kNeededIfExact + log_choices / 2 : kNeededOtherwise + log_choices);
 }
 
+double roughness_of(const Tensor& tensor, int axis) {
+  if (tensor.shape[axis] < 2) return HUGE_VAL;
+  Box box = Box::whole(tensor.shape);
+  --box.extent[axis];
+  const std::vector<double> values = glimpse_of(cropped(tensor, box));
+  box.origin[axis] = 1;
+  const std::vector<double> next = glimpse_of(cropped(tensor, box));
+  cpu::PairSums sums;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (std::isfinite(values[i] + next[i])) sums.add(values[i], next[i] - values[i]);
+  }
+  return sums.gg > 0 ? std::sqrt(sums.dd / sums.gg) : HUGE_VAL;
+}
+
+bool fits_only_trend(const Tensor& golden, double left) {
+  constexpr double kLoose = 0.12;
+  int axis = golden.rank() - 1;
+  while (axis > 0 && golden.shape[axis] <= 4) --axis;
+  return left > kLoose && axis >= 0 && left > roughness_of(golden, axis) / 2;
+}
+
 double rel_l2_under(Engine& engine, const std::vector<TensorPair>& regions,
                     const cpu::ValueModel& model, double unit, std::int64_t step) {
   const auto add = [&](const Box& box, const Values& golden, const Values& test,

@@ -84,8 +84,18 @@ double rel_l2_under(Engine& engine, const std::vector<TensorPair>& regions,
 /// The findings `scaled` and `offset` of t = factor * g + value; none if that is the identity.
 std::vector<Finding> findings_of_line(double factor, double value);
 
+/// Whether the values, which are multiplied by `unit`, are all of that type, and not merely whole.
+bool looks_rounded_to(DType dtype, const std::vector<double>& values, double unit);
+
 /// bf16 or f16, if rounding to it would give a rel_l2 of about `left` and one side looks rounded.
 std::optional<DType> rounding_that_leaves(double left, const SampledValues& pairs);
+
+/// The rel_l2 between neighbours along an axis, from a glimpse; infinite if there are none.
+double roughness_of(const Tensor& tensor, int axis);
+
+/// Any two smooth curves agree loosely. True if the fit leaves much, and is no closer than GOLDEN's
+/// neighbours are to each other.
+bool fits_only_trend(const Tensor& golden, double left);
 
 /// Whether the fit is too close to be chance, given exp(log_choices) alternatives.
 bool is_beyond_chance(const SampledValues& pairs, const Relation& relation, double log_choices);

@@ -138,6 +138,22 @@ Sample draw_sample(const Tensor& golden) {
   return sample;
 }
 
+std::vector<double> glimpse_of(const Tensor& tensor) {
+  constexpr std::int64_t kRuns = 32;
+  constexpr std::int64_t kRunLength = 8;
+  const TensorReader reader(tensor);
+  if (tensor.count() <= kRuns * kRunLength) return reader.reals_flat(0, tensor.count());
+  std::minstd_rand random(1);
+  std::vector<double> values;
+  for (std::int64_t run = 0; run < kRuns; ++run) {
+    const Range range = Portion{run, run + 1, kRuns}.of(tensor.count());
+    const auto skipped = static_cast<std::int64_t>(random()) % (range.size() - kRunLength + 1);
+    const std::vector<double> more = reader.reals_flat(range.begin + skipped, kRunLength);
+    values.insert(values.end(), more.begin(), more.end());
+  }
+  return values;
+}
+
 SampledValues::SampledValues(const Sample& from, const std::vector<double>& test_values)
     : sample(&from) {
   points.reserve(test_values.size());

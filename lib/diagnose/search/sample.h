@@ -55,6 +55,9 @@ struct Sample {
 
 Sample draw_sample(const Tensor& golden);
 
+/// The values at a few places that depend only on the tensor's size.
+std::vector<double> glimpse_of(const Tensor& tensor);
+
 /// The points of a sample at which some reading of TEST gives a finite value.
 struct SampledValues {
   SampledValues(const Sample& from, const std::vector<double>& test_values);

@@ -105,9 +105,9 @@ bool is_even(const Metrics& metrics) {
 
 /// An even error of the size that one operation has in a coarser type than the one judged by.
 std::optional<Finding> coarser_precision(const DiffMeasure& measure, const Metrics& metrics) {
-  /// Rounding the inputs and the result, in roundings. The ranges of f16 and bf16 do not meet.
+  /// From rounding one input to summing in the type, in roundings. f16's range ends below bf16's.
   constexpr double kLeast = 0.6;
-  constexpr double kMost = 3.5;
+  constexpr double kMost = 4.8;
   constexpr std::int64_t kFewestElements = 64;
   if (!is_even(metrics) || measure.totals.elements < kFewestElements) {
     return std::nullopt;

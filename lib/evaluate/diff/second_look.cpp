@@ -171,13 +171,17 @@ void explain_pair(const Run& run, const AllPairs& all, std::int64_t index,
   const bool searches = wants_search(item, settings.checks);
   Pictures* const pictures = examine(run, suspect, searches, error_map_side(join.size()), item);
   if (searches && !pair.comparable) note_unfitting_size(pair, item);
-  const auto is_caution = [](const Finding& finding) {
-    return finding.kind == FindingKind::negative_golden;
+  const auto leaves_it_open = [](const Finding& finding) {
+    // Rounding too may spare the first token.
+    return finding.kind == FindingKind::negative_golden || finding.kind == FindingKind::by_position;
   };
   if (searches && pair.comparable &&
-      std::all_of(item.findings.begin(), item.findings.end(), is_caution)) {
+      std::all_of(item.findings.begin(), item.findings.end(), leaves_it_open)) {
     const std::vector<Finding> findings = describe_even_error(measure, item);
-    item.findings.insert(item.findings.begin(), findings.begin(), findings.end());
+    const bool has_positions =
+        !item.findings.empty() && item.findings[0].kind == FindingKind::by_position;
+    item.findings.insert(item.findings.begin() + (has_positions ? 1 : 0), findings.begin(),
+                         findings.end());
   }
   constexpr std::int64_t kMostPreviews = 64;
   if (pictures != nullptr && join.size() <= kMostPreviews) add_preview(pair, item, *pictures);

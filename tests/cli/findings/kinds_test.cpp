@@ -1,48 +1,11 @@
 // Each kind's fields, on cases small enough to work out by hand.
 #include <cmath>
 
-#include "lib/base/parse.h"
-#include "tests/cli/findings/arrays.h"
+#include "tests/cli/findings/kind_case.h"
 #include "tests/support/catch.h"
 
 namespace tensoreval::testing {
 namespace {
-
-struct KindCase {
-  std::string title;
-  Array golden;
-  /// A file's bytes: NPY, or else raw.
-  std::string test;
-  /// Each finding in order, with those of its fields that matter.
-  const char* findings;
-  std::string options = {};
-};
-
-void check_case(const KindCase& each) {
-  INFO(each.title);
-  const Scratch scratch;
-  const std::string test = each.test.starts_with("\x93NUMPY") ? "test.npy" : "test.bin";
-  scratch.write("golden.npy", each.golden.npy());
-  scratch.write(test, each.test);
-  const std::string command = "diff golden.npy " + test + " --json " + each.options;
-  const Outcome outcome = scratch.run(command);
-  CHECK(outcome.exit_code == 1);
-  const Json findings = outcome.json()["tensors"][0]["findings"];
-  const Json expected = Json::parse(each.findings);
-  INFO(findings);
-  CHECK(findings.size() == expected.size());
-  for (std::size_t i = 0; i < std::min(findings.size(), expected.size()); ++i) {
-    CHECK(has_fields(findings[i], expected[i]));
-    if (!findings[i].contains("fix")) continue;
-    const std::string fix = join(findings[i]["fix"].get<std::vector<std::string>>(), " ");
-    CHECK(scratch.run(join({command, fix}, " ")).json()["tensors"][0]["metrics"]["rel_l2"] ==
-          findings[i]["rel_l2"]);
-  }
-}
-
-void check_cases(const std::vector<KindCase>& cases) {
-  for (const KindCase& each : cases) check_case(each);
-}
 
 Array maps() {
   return normal_array({2, 3, 12, 16}, 1);
@@ -174,7 +137,7 @@ TEST_CASE("Types, byte orders and roundings are named") {
       {"f8e4m3", g, g.raw(DType::f8e4m3), R"([{"dtype": "f8e4m3"}])",
        "--test-dtype f8e4m3 --exact"},
       {"values past a type's range", g.affine(1, 1e6),
-       normal_array(g.shape, 9).affine(1, 1e6).npy(), "[]", "--exact"},
+       normal_array(g.shape, 9).affine(1, 1e6).npy(), R"([{"kind": "unrelated"}])", "--exact"},
       {"f8e5m2", g, g.with_mantissa(2, true).npy(), R"([{"dtype": "f8e5m2"}])"},
   });
 }
@@ -195,9 +158,10 @@ TEST_CASE("The place of the error is named") {
       {"a tail of NaN", g, with(NAN, from(500)),
        R"([{"from": 500, "value": "nan"}, {"kind": "nonfinite", "index": [0, 2, 7, 4]}])"},
       {"columns", g, with(0, [](const Shape& at) { return at[3] == 2 || at[3] == 9; }),
-       R"([{"kind": "localized", "axis": 3, "indices": [2, 9]}])"},
+       R"([{"kind": "region"}, {"kind": "localized", "axis": 3, "indices": [2, 9]}])"},
       {"in a region", g, with(0, [](const Shape& at) { return at[3] == 9; }),
-       R"([{"axis": 3, "indices": [9]}])", "--roi 4,2,10,10"},
+       R"([{"boxes": [0, 2, 0, 3, 2, 12, 9, 10]}, {"axis": 3, "indices": [9]}])",
+       "--roi 4,2,10,10"},
       {"a border", g, with(0, [](const Shape& at) { return at[2] % 11 == 0 || at[3] % 15 == 0; }),
        R"([{"kind": "localized", "border": 1}])"},
       {"a lone element is no place", g,

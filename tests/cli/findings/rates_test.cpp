@@ -6,6 +6,7 @@
 #include <fstream>
 #include <iterator>
 #include <map>
+#include <numeric>
 
 #include "tests/cli/findings/planted_bugs.h"
 #include "tests/support/catch.h"
@@ -141,10 +142,24 @@ std::vector<std::string> true_findings(const Array& golden, const Array& test) {
   return findings;
 }
 
+double correlation_of(const Array& golden, const Array& test) {
+  const auto centred = [](const Array& array) {
+    const double sum = std::accumulate(array.values.begin(), array.values.end(), 0.0);
+    return array.affine(1, -sum / static_cast<double>(array.count()));
+  };
+  const Array g = centred(golden);
+  const Array t = centred(test);
+  const double products =
+      std::inner_product(g.values.begin(), g.values.end(), t.values.begin(), 0.0);
+  return products / static_cast<double>(g.count()) / g.rms() / t.rms();
+}
+
 /// In the form and the order of true_findings.
 std::vector<std::string> reported_findings(const Json& tensor) {
   std::vector<std::string> findings;
   for (const Json& finding : tensor.at("findings")) {
+    // These two only say what the error is like.
+    if (finding["kind"] == "unrelated" || finding["kind"] == "one_step") continue;
     findings.push_back(finding.at("kind").get<std::string>());
     if (finding.contains("dtype")) findings.back() += " " + finding["dtype"].get<std::string>();
   }
@@ -190,11 +205,13 @@ TEST_CASE("A thousand pairs with plain noise or unrelated data get only true fin
   const Scratch scratch;
   Dice dice(seed_of_rates());
   std::vector<std::vector<std::string>> truths;
+  std::vector<double> correlations;
   for (int number = 0; number < kPairs; ++number) {
     const auto [golden, test] = innocent_pair(number, dice);
     scratch.write(fmt::format("golden/{}.npy", number), golden.npy());
     scratch.write(fmt::format("test/{}.npy", number), test.npy());
     truths.push_back(true_findings(golden, test));
+    correlations.push_back(correlation_of(golden, test));
   }
   const Json result = scratch.run("diff golden test --exact --json").json();
   const Json& tensors = result.at("tensors");
@@ -204,6 +221,8 @@ TEST_CASE("A thousand pairs with plain noise or unrelated data get only true fin
   for (std::size_t i = 0; i < truths.size(); ++i) {
     INFO("pair " << i << ' ' << tensors[i].at("shape") << ' ' << tensors[i].at("findings"));
     CHECK(reported_findings(tensors[i]) == truths[i]);
+    if (!finding_of(tensors[i], "unrelated").is_null()) CHECK(std::abs(correlations[i]) < 0.5);
+    if (!finding_of(tensors[i], "one_step").is_null()) CHECK(correlations[i] > 0.9);
     for (const std::string& finding : truths[i]) ++counts[finding];
   }
   check_figure(fmt::format("| Pairs that differ, and so are searched | {}/{} |",

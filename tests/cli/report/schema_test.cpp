@@ -5,6 +5,7 @@
 #include <set>
 
 #include "lib/result/metric_info.h"
+#include "tests/cli/findings/cause_cases.h"
 #include "tests/cli/findings/planted_bugs.h"
 #include "tests/support/catch.h"
 #include "tests/support/scratch.h"
@@ -188,14 +189,22 @@ TEST_CASE("the schema describes all that the commands write, with every kind of 
   };
   const Schema schema = Schema::strict();
   std::set<std::string> kinds;
-  for (const std::string& command : commands) {
+  const auto check = [&](const std::string& command) {
     INFO(command);
-    const Json result = scratch.run(command + " --json").json();
+    const Json result = scratch.run(command).json();
     const std::string fault = schema.fault_of(result);
     INFO(fault);
     CHECK(fault.empty());
     collect_finding_kinds(result, kinds);
+  };
+  for (const std::string& command : commands) check(command + " --json");
+  for (const auto cases :
+       {padding_cases, reordering_cases, range_cases, function_cases, place_cases, symptom_cases}) {
+    for (const KindCase& each : cases()) check(write_case(scratch, each));
   }
+  for (const BlockBug bug : {BlockBug::exchanged, BlockBug::no_residual})
+    check(write_block(scratch, bug));
+  check(write_next_token_scores(scratch));
   const Json& listed = schema.root().at("/$defs/finding/properties/kind/examples"_json_pointer);
   CHECK(kinds == listed.get<std::set<std::string>>());
 }
