@@ -13,14 +13,17 @@ namespace tensoreval {
 namespace diagnosis {
 namespace {
 
+bool leads(FindingKind kind, const std::vector<Finding>& findings) {
+  return !findings.empty() && findings.front().kind == kind;
+}
+
 /// Whether there is a NaN or an infinity that the explanation does not account for.
 bool leaves_nonfinite(const Suspect& suspect, const std::optional<Explanation>& explanation) {
   const DiffState& state = suspect.totals->state;
   if (state.nonfinite_mismatches == 0) return false;
   if (!explanation) return true;
   // After an overflow the first place is still worth a pass, unless that is a long one.
-  const bool is_overflow =
-      !explanation->findings.empty() && explanation->findings.front().kind == FindingKind::clipped;
+  const bool is_overflow = leads(FindingKind::clipped, explanation->findings);
   if (is_overflow && suspect.pair.golden.count() <= kCheapElements) return true;
   return !explanation->covers_nonfinite &&
          (state.test_nan != state.golden_nan || state.test_inf != state.golden_inf);
@@ -39,10 +42,53 @@ std::optional<int> axis_off_the_map(const Finding& finding, const MapGrid& grid)
   return axis == grid.row_axis || axis == grid.column_axis ? std::nullopt : std::optional(axis);
 }
 
-/// Adds the findings that locate the error, and the pictures. If there is an explanation,
-/// confirming it has already cost a pass, so a large pair skips the search for places.
-void add_places(const Trial& trial, const std::optional<Explanation>& explanation, int map_side,
-                Diagnosis& into) {
+/// What is still to be looked for once the causes have been tried.
+struct Agenda {
+  /// `unwritten` and `localized`; the findings of find_patterns(), even without those; `nonfinite`.
+  bool places = false;
+  bool patterns = false;
+  bool nonfinite = false;
+};
+
+/// Confirming an explanation has already cost a pass, so a large pair gets no places beside one.
+Agenda agenda_after(const Suspect& suspect, const std::optional<Explanation>& explanation) {
+  Agenda agenda = {.nonfinite = leaves_nonfinite(suspect, explanation)};
+  // Rounding cannot explain a NaN.
+  agenda.patterns =
+      !explanation || (agenda.nonfinite && leads(FindingKind::rounded, explanation->findings));
+  agenda.places = agenda.patterns || (explanation->is_only_along_axis &&
+                                      suspect.pair.golden.count() <= kCheapElements);
+  return agenda;
+}
+
+void add_nonfinite(const Suspect& suspect, const Survey& found, Diagnosis& into) {
+  if (std::optional<Finding> first = find_nonfinite(suspect, found)) {
+    // List this before `rounded`, but after other causes, which may explain it.
+    const bool goes_first = leads(FindingKind::rounded, into.findings);
+    into.findings.insert(goes_first ? into.findings.begin() : into.findings.end(),
+                         std::move(*first));
+  } else if (!suspect.equal_nan && only_shares_nan(suspect.totals->state, found)) {
+    into.notes.emplace_back("both have NaN in the same places; --equal-nan lets them match");
+  }
+}
+
+/// The findings that need no survey. Clears what they make needless from the agenda.
+std::vector<Finding> quick_places(const Trial& trial, const Suspect& suspect, Agenda& agenda) {
+  if (!agenda.places) return {};
+  const Tensor& golden = suspect.pair.golden;
+  std::optional<Finding> finding = find_unwritten(trial.engine, suspect);
+  if (finding) {
+    agenda.places = golden.count() <= kCheapElements;
+  } else if (selection_step(golden) > 1 && !may_be_uneven(trial)) {
+    agenda.places = false;
+    finding = find_one_step(trial);
+    if (!finding) finding = find_unrelated(trial);
+  }
+  return finding ? std::vector{*finding} : std::vector<Finding>();
+}
+
+/// Adds the findings that locate or describe the error, and the pictures.
+void add_places(const Trial& trial, Agenda agenda, int map_side, Diagnosis& into) {
   Engine& engine = trial.engine;
   Suspect suspect = trial.suspect;
   suspect.pair = with_an_axis(suspect.pair);
@@ -50,44 +96,23 @@ void add_places(const Trial& trial, const std::optional<Explanation>& explanatio
   const DiffState& state = suspect.totals->state;
   const Shape& shape = pair.golden.shape;
   const int side = std::max(map_side, 1);
-  const bool is_cheap = pair.golden.count() <= kCheapElements;
-  const bool seeks_places = !explanation || (explanation->is_only_along_axis && is_cheap);
-  const bool seeks_nonfinite = leaves_nonfinite(suspect, explanation);
 
-  std::vector<Finding> places;
-  if (seeks_places) {
-    if (std::optional<Finding> tail = find_unwritten(engine, suspect)) places = {std::move(*tail)};
-  }
-  const bool is_plainly_even =
-      seeks_places && selection_step(pair.golden) > 1 && !may_be_uneven(trial);
-  if (is_plainly_even) {
-    for (const auto& symptom : {find_one_step(trial), find_unrelated(trial)}) {
-      if (symptom && places.empty()) places = {*symptom};
-    }
-  }
-  const bool seeks_localized = seeks_places && !is_plainly_even && (places.empty() || is_cheap);
-  if (seeks_localized || seeks_nonfinite) {
+  std::vector<Finding> places = quick_places(trial, suspect, agenda);
+  if (agenda.places || agenda.nonfinite) {
     const auto survey_for = [&](std::optional<int> axis) {
       return survey(engine, pair, state, suspect.equal_nan,
                     choose_grid(shape, suspect.layout, side, axis));
     };
     Survey found = survey_for(std::nullopt);
     const std::vector<Finding> localized =
-        seeks_localized ? find_localized(engine, suspect, found) : std::vector<Finding>();
+        agenda.places ? find_localized(engine, suspect, found) : std::vector<Finding>();
     places.insert(places.end(), localized.begin(), localized.end());
-    if (seeks_localized && (!explanation || !localized.empty())) {
+    if (agenda.places && (agenda.patterns || !localized.empty())) {
       const std::vector<Finding> patterns = find_patterns(trial, suspect, found, places);
       places.insert(places.begin(), patterns.begin(), patterns.end());
     }
-    if (std::optional<Finding> first =
-            seeks_nonfinite ? find_nonfinite(suspect, found) : std::nullopt) {
-      // List this before `rounded`, which cannot explain a NaN, but after other causes, which may.
-      const bool leads = into.findings.empty() || into.findings[0].kind == FindingKind::rounded;
-      into.findings.insert(leads ? into.findings.begin() : into.findings.end(), std::move(*first));
-    } else if (seeks_nonfinite && !suspect.equal_nan && only_shares_nan(state, found)) {
-      into.notes.emplace_back("both have NaN in the same places; --equal-nan lets them match");
-    }
-    if (map_side > 0 && is_cheap && !localized.empty()) {
+    if (agenda.nonfinite) add_nonfinite(suspect, found, into);
+    if (map_side > 0 && pair.golden.count() <= kCheapElements && !localized.empty()) {
       if (const auto axis = axis_off_the_map(localized[0], found.grid)) found = survey_for(axis);
     }
     if (map_side > 0) {
@@ -116,7 +141,8 @@ Diagnosis diagnose(Engine& engine, const Suspect& suspect, int map_side) {
     result.findings = explanation->findings;
     if (!explanation->note.empty()) result.notes = {explanation->note};
   }
-  if (suspect.totals != nullptr) diagnosis::add_places(trial, explanation, map_side, result);
+  if (suspect.totals == nullptr) return result;
+  diagnosis::add_places(trial, diagnosis::agenda_after(suspect, explanation), map_side, result);
   return result;
 }
 

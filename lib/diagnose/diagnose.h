@@ -37,6 +37,15 @@ struct TestReading {
   std::int64_t bytes = 0;
 };
 
+/// What the command would make of a tensor with a fix.
+struct FixVerdict {
+  bool passes = false;
+  /// Empty if it would refuse the fix.
+  std::optional<double> rel_l2;
+  /// False if only the start of a very large pair was judged.
+  bool is_whole = true;
+};
+
 /// A pair that failed, or whose shapes disagree.
 struct Suspect {
   /// The tensors as compared, cropped to the region if there is one. With per-image regions, this
@@ -71,10 +80,8 @@ struct Suspect {
   /// What made an element a mismatch.
   DiffParams tolerance;
   Neighbours neighbours;
-  /// Whether the tensor passes with a fix, which leaves this rel_l2 on all the data (0 if that is
-  /// not
-  /// known yet). Null if the command does not say.
-  std::function<bool(const Fix&, double left)> passes_with;
+  /// Judges the tensor with a fix. Null if the command cannot.
+  std::function<FixVerdict(const Fix&)> judge_with;
   /// Whether a fix that reshapes GOLDEN has to reshape a baseline too.
   bool has_baseline = false;
 

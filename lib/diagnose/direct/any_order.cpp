@@ -39,7 +39,7 @@ std::optional<Explanation> find_any_order(const Trial& trial) {
   // Any two long lists of like numbers nearly agree once they are sorted, so only rounding may be
   // left.
   const double most_left = std::min(trial.most_left, 3 * suspect.noise);
-  if (!suspect.passes_with || element_count(shape) > kMostElements ||
+  if (!suspect.judge_with || element_count(shape) > kMostElements ||
       !(suspect.rel_l2 > 4 * most_left) || !have_same_values(suspect, most_left)) {
     return std::nullopt;
   }

@@ -215,7 +215,7 @@ std::string order_sentence(const Blocking& blocking, const Shape& order, std::in
 bool is_list(const Suspect& suspect, const Blocking& blocking, const Shape& order) {
   constexpr std::int64_t kLongestEntry = 128;
   const Shape& shape = suspect.pair.golden.shape;
-  return suspect.passes_with && blocking.blocks == shape[blocking.axis] && is_one_to_one(order) &&
+  return suspect.judge_with && blocking.blocks == shape[blocking.axis] && is_one_to_one(order) &&
          element_count(shape) / blocking.blocks <= kLongestEntry &&
          suspect.pair_with({.any_order = blocking.axis});
 }

@@ -9,16 +9,15 @@
 namespace tensoreval::diagnosis {
 namespace {
 
-/// The rel_l2 of each position; NaN where GOLDEN is zero, and infinite with a non-finite mismatch.
+/// The rel_l2 of each position; NaN where GOLDEN is zero.
 std::vector<double> errors_by_position(const Survey& found, std::size_t axis) {
   std::vector<double> errors = found.errors.along[axis];
   for (std::size_t i = 0; i < errors.size(); ++i) {
     const double golden = found.goldens.along[axis][i];
-    const bool is_finite = found.nonfinite.along.empty() || found.nonfinite.along[axis][i] == 0;
+
     errors[i] = golden > 0
                     ? std::sqrt(errors[i] / golden) * found.scales.golden / found.scales.error
                     : std::nan("");
-    if (!is_finite) errors[i] = HUGE_VAL;
   }
   return errors;
 }
@@ -49,7 +48,7 @@ std::int64_t right_at_front(const std::vector<double>& errors, double noise, dou
   const auto right = first_wrong - errors.begin();
   // Rounding grows by degrees, and a fault begins somewhere.
   const auto next = std::min(std::max<std::ptrdiff_t>(right, 4), errors.end() - first_wrong);
-  if (right > 1 && !(quantile_of({first_wrong, first_wrong + next}, 0.85) > contrast * level))
+  if (right > 1 && !(quantile_of({first_wrong, first_wrong + next}, 0.95) > contrast * level))
     return 0;
 
   // Could positions as good as these have come first by chance? Not if they are rare, nor if the
@@ -101,6 +100,7 @@ Finding describe_positions(const Suspect& suspect, std::size_t axis, bool is_fir
 std::optional<Finding> find_by_position(const Suspect& suspect, const Survey& found,
                                         bool hints_at_attention) {
   constexpr std::int64_t kFewestAtAPosition = 8;
+  if (suspect.totals->state.nonfinite_mismatches > 0) return std::nullopt;
   const Shape& shape = suspect.pair.golden.shape;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (found.bins[axis].width > 1 || shape[axis] < 4 ||

@@ -133,9 +133,9 @@ void refine_quantiser(Engine& engine, const Suspect& suspect, const Fix& reading
                       Relation& relation) {
   const Affine& given = suspect.pair.test.affine;
   const std::optional<TensorPair> pair =
-      suspect.passes_with && relation.factor != 1 ? suspect.pair_with(reading_fix) : std::nullopt;
+      suspect.judge_with && relation.factor != 1 ? suspect.pair_with(reading_fix) : std::nullopt;
   if (!pair || !is_integer(pair->test.dtype) || pair->test.count() > 16 * kCheapElements ||
-      suspect.passes_with(reading_fix.with(fix_for_relation(given, relation)), 0)) {
+      suspect.judge_with(reading_fix.with(fix_for_relation(given, relation))).passes) {
     return;
   }
   const std::optional<Affine> exact = exact_quantiser(engine, *pair, undoing(given, relation));

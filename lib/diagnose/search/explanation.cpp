@@ -9,6 +9,14 @@
 namespace tensoreval::diagnosis {
 namespace {
 
+/// Also takes over the command's own rel_l2, whose last digits depend on the order of its sums.
+bool passes(const Suspect& suspect, const Fix& fix, double& left) {
+  const FixVerdict verdict = suspect.judge_with(fix);
+  if (verdict.is_whole) left = verdict.rel_l2.value_or(left);
+  // The start of a pair speaks for the rest only if that is no worse.
+  return verdict.passes && (verdict.is_whole || left <= 1.1 * verdict.rel_l2.value_or(0));
+}
+
 /// Completes the fix so that the run passes, if it can. Returns whether the run does.
 bool make_passing(const Suspect& suspect, Remainder& remainder) {
   Fix& fix = remainder.fix;
@@ -16,11 +24,11 @@ bool make_passing(const Suspect& suspect, Remainder& remainder) {
     fix.baseline.shape = fix.golden.shape;
     fix.baseline.slice = fix.golden.slice;
   }
-  if (suspect.passes_with(fix, remainder.left)) return true;
+  if (passes(suspect, fix, remainder.left)) return true;
   // Values that were computed in a narrow type may have been saved in a wide one.
   Fix lenient = fix;
   lenient.tolerance = remainder.rounding;
-  if (!remainder.rounding || !suspect.passes_with(lenient, remainder.left)) return false;
+  if (!remainder.rounding || !passes(suspect, lenient, remainder.left)) return false;
   fix = lenient;
   return true;
 }
@@ -43,7 +51,7 @@ std::string flags_text(const Fix& fix) {
 }
 
 Explanation conclude(const Suspect& suspect, std::vector<Finding> findings, Remainder remainder) {
-  const bool is_judged = suspect.passes_with && !remainder.fix.is_empty();
+  const bool is_judged = suspect.judge_with && !remainder.fix.is_empty();
   const bool still_fails = is_judged && !make_passing(suspect, remainder);
   for (Finding& finding : findings) {
     finding.fields.emplace_back("rel_l2", Number(remainder.left));

@@ -79,27 +79,29 @@ bool wants_search(const Item& item, const DiffChecks& checks) {
          (item.status == Status::fail || item.status == Status::shape_mismatch);
 }
 
-/// Judges an entry as the run would with the fix and --only. Of a very large pair it judges the
-/// start, and requires the whole, whose rel_l2 is `left`, to be no worse.
-bool passes_with(Engine& engine, const AllPairs& all, std::int64_t index, std::int64_t parts,
-                 const Fix& fix, double left) {
+/// Judges the first of so many `parts` of an entry, as the run would with the fix and --only.
+FixVerdict judge_with(Engine& engine, const AllPairs& all, std::int64_t index, std::int64_t parts,
+                      const Fix& fix) {
   DiffSettings settings = *all.settings[index];
   settings.readings = fix.applied_to(settings.readings);
   if (fix.any_order) settings.any_order = fix.any_order;
   if (fix.tolerance) {
-    if (!settings.tolerance.is_default()) return false;
+    if (!settings.tolerance.is_default()) return {};
     settings.tolerance.computed_as = fix.tolerance;
   }
   try {
     const DiffMeasure measure =
         measure_pair(engine, all.join, all.sides, index, settings, {0, 1, parts});
-    if (parts > 1 && left > 1.1 * rel_l2(measure.totals)) return false;
     const Item item = judge_pair(measure, all.gates);
-    if (!settings.checks.is_trace) return !item.fails_run;
-    return !judge_trace({item}, {trace_step(measure, all.gates, item)}).fails.front();
+    if (item.metrics.empty()) return {};
+    const bool fails =
+        settings.checks.is_trace
+            ? judge_trace({item}, {trace_step(measure, all.gates, item)}).fails.front()
+            : item.fails_run;
+    return {!fails, rel_l2(measure.totals), parts == 1};
   } catch (const Error&) {
     // The run would be refused, as when a baseline no longer fits.
-    return false;
+    return {};
   }
 }
 
@@ -159,9 +161,8 @@ void explain_pair(const Run& run, const AllPairs& all, std::int64_t index,
   set_noise(measure, all.errors_before.empty() ? 0 : all.errors_before[index], suspect);
   suspect.neighbours = neighbours_of(all, index);
   suspect.has_baseline = all.sides.baseline_label && !all.sides.earlier;
-  suspect.passes_with = [&](const Fix& fix, double left) {
-    return passes_with(run.engine, all, index, diagnosis::selection_step(pair.golden->tensor), fix,
-                       left);
+  suspect.judge_with = [&](const Fix& fix) {
+    return judge_with(run.engine, all, index, diagnosis::selection_step(pair.golden->tensor), fix);
   };
   if (pair.comparable) {
     suspect.totals = worst ? &worst->second : &totals;

@@ -212,7 +212,7 @@ std::vector<KindCase> place_cases() {
       {"twice", g, noisy(replaced(g, is_in_tile, [](double x) { return 2 * x; })),
        R"([{"boxes": [16, 32, 48, 64], "holds": "multiple", "factor": 2}, {"axis": 1}])"},
       {"a fill value", g, noisy(replaced(g, is_in_tile, [](double) { return NAN; })),
-       R"([{"holds": "constant", "value": "nan"}, {"kind": "nonfinite"}])"},
+       R"([{"holds": "constant", "value": "nan"}, {"kind": "nonfinite"}, {"kind": "rounded"}])"},
       {"tiles on a diagonal", g,
        spoilt(g, [](const Shape& at) { return at[0] < 32 && at[0] / 16 == at[1] / 16; }),
        R"([{"boxes": [0, 16, 0, 16, 16, 32, 16, 32], "holds": "other"}])"},
