@@ -93,7 +93,7 @@ FixVerdict judge_with(Engine& engine, const AllPairs& all, std::int64_t index, s
     const DiffMeasure measure =
         measure_pair(engine, all.join, all.sides, index, settings, {0, 1, parts});
     const Item item = judge_pair(measure, all.gates);
-    if (item.metrics.empty()) return {};
+    if (item.metrics.empty() || (settings.readings.mask && !measure.masked)) return {};
     const bool fails =
         settings.checks.is_trace
             ? judge_trace({item}, {trace_step(measure, all.gates, item)}).fails.front()
