@@ -11,14 +11,21 @@ const Shape& whole_test_shape(const Suspect& suspect) {
   return suspect.totals != nullptr ? suspect.whole_shape : suspect.pair.test.shape;
 }
 
-void add_if_alike(const Suspect& suspect, std::int64_t index, std::vector<Nearby>& into) {
-  if (index < 0 || index >= suspect.neighbours.count) return;
-  Shape key = {index};
+/// What a glimpse depends on: an entry's index, which comes first, and the part that is looked at.
+Shape glimpse_key(const Suspect& suspect) {
+  Shape key = {0};
   for (const Shape* part :
        {&whole_test_shape(suspect), &suspect.origin, &suspect.pair.test.shape}) {
     key.push_back(std::ssize(*part));
     key.insert(key.end(), part->begin(), part->end());
   }
+  return key;
+}
+
+void add_if_alike(const Suspect& suspect, std::int64_t index, Shape& key,
+                  std::vector<Nearby>& into) {
+  if (index < 0 || index >= suspect.neighbours.count) return;
+  key.front() = index;
   const std::vector<double>& golden = suspect.neighbours.glimpses->of(key, [&] {
     try {
       const std::optional<OtherTensor> other = open_nearby(suspect, index);
@@ -34,10 +41,11 @@ void add_if_alike(const Suspect& suspect, std::int64_t index, std::vector<Nearby
 }  // namespace
 
 std::vector<Nearby> nearby_tensors(const Suspect& suspect, std::int64_t reach) {
+  Shape key = glimpse_key(suspect);
   std::vector<Nearby> found;
   for (std::int64_t away = 1; away <= std::min(reach, suspect.neighbours.count); ++away) {
-    add_if_alike(suspect, suspect.neighbours.own - away, found);
-    add_if_alike(suspect, suspect.neighbours.own + away, found);
+    add_if_alike(suspect, suspect.neighbours.own - away, key, found);
+    add_if_alike(suspect, suspect.neighbours.own + away, key, found);
   }
   return found;
 }
@@ -46,11 +54,12 @@ std::vector<Nearby> earlier_tensors(const Suspect& suspect, std::size_t most) {
   /// More than the modules of any one block.
   constexpr std::int64_t kReach = 64;
   const Neighbours& neighbours = suspect.neighbours;
+  Shape key = glimpse_key(suspect);
   std::vector<Nearby> found;
   for (std::int64_t away = 1; neighbours.is_trace && away <= kReach && found.size() < most;
        ++away) {
-    add_if_alike(suspect, neighbours.own - away, found);
-    if (!neighbours.is_in_run_order) add_if_alike(suspect, neighbours.own + away, found);
+    add_if_alike(suspect, neighbours.own - away, key, found);
+    if (!neighbours.is_in_run_order) add_if_alike(suspect, neighbours.own + away, key, found);
   }
   return found;
 }

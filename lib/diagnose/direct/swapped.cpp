@@ -4,8 +4,21 @@
 #include "lib/diagnose/direct/causes.h"
 #include "lib/diagnose/direct/nearby.h"
 #include "lib/diagnose/pass.h"
+#include "lib/diagnose/search/hypothesis.h"
 
 namespace tensoreval::diagnosis {
+namespace {
+
+/// Whether the squared distance is over `most`. For most tensors the first few values show that.
+bool exceeds(const std::vector<double>& test, const std::vector<double>& other, double most) {
+  double squares = 0;
+  for (std::size_t i = 0; i < test.size() && squares <= most; ++i) {
+    if (const double error = test[i] - other[i]; std::isfinite(error)) squares += error * error;
+  }
+  return squares > most;
+}
+
+}  // namespace
 
 std::optional<Explanation> find_swapped(const Trial& trial) {
   constexpr std::int64_t kReach = 256;
@@ -16,8 +29,9 @@ std::optional<Explanation> find_swapped(const Trial& trial) {
   const std::vector<double> golden = suspect.totals != nullptr ? glimpse_of(suspect.pair.golden)
                                                                : std::vector<double>(test.size());
   const Nearby* best = nullptr;
-  double least = HUGE_VAL;
+  double least = misfit_of(test, golden, golden).before;
   for (const Nearby& other : others) {
+    if (exceeds(test, *other.golden, least / (best == nullptr ? kCut * kCut : 1))) continue;
     const Misfit misfit = misfit_of(test, golden, *other.golden);
     if (trial.accepts(misfit) && misfit.after < least) {
       best = &other;

@@ -11,6 +11,8 @@
 namespace tensoreval::diagnosis {
 namespace {
 
+/// A pair of this size is marked even if its survey shows no edges.
+constexpr std::int64_t kAlwaysMarked = 1 << 13;
 /// Up to this many elements are all marked. Of a larger pair, about this many are read singly.
 constexpr std::int64_t kMostMarked = 1 << 20;
 constexpr std::int64_t kMostGridPoints = 1 << 13;
@@ -45,6 +47,18 @@ std::vector<MarkCount> hot_positions(const Survey& found, std::size_t axis) {
   hot.reserve(errors.size());
   for (const double error : errors) hot.push_back({gap != sorted.end() && error > *gap ? 1 : 0, 1});
   return hot;
+}
+
+/// Whether some positions of an axis stand out, or an axis has too few elements at each to tell.
+bool may_have_edges(const Survey& found, const Shape& shape) {
+  constexpr std::int64_t kFewestToTell = 8;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (element_count(shape) / shape[axis] < kFewestToTell) return true;
+    const std::vector<MarkCount> hot = hot_positions(found, axis);
+    if (std::any_of(hot.begin(), hot.end(), [](const MarkCount& at) { return at.wrong > 0; }))
+      return true;
+  }
+  return false;
 }
 
 /// The positions at which the error changes, with 0 and the extent. Of stripes, every position of
@@ -255,6 +269,11 @@ std::optional<Marks> mark_errors(const Suspect& suspect, const Survey& found) {
                                          [](const Bins& bins) { return bins.width > 1; });
   Marks marks;
   if (pair.golden.count() <= kMostMarked) {
+    const bool has_lost =
+        suspect.totals->state.nonfinite_mismatches + suspect.totals->rows.blank_rows > 0;
+    if (pair.golden.count() > kAlwaysMarked && !has_lost &&
+        !may_have_edges(found, pair.golden.shape))
+      return std::nullopt;
     marks.shape = pair.golden.shape;
     marks.golden = TensorReader(pair.golden).reals_flat(0, pair.golden.count());
     marks.test = TensorReader(pair.test).reals_flat(0, pair.golden.count());

@@ -62,7 +62,7 @@ struct Marks {
   [[nodiscard]] std::optional<Box> in_pair(Box box) const;
 };
 
-/// Empty if the pair is large, and its survey shows no edges to choose the grid by.
+/// Empty if the pair is large, and its survey shows no edges.
 std::optional<Marks> mark_errors(const Suspect& suspect, const Survey& found);
 
 /// A few boxes of the grid that are mostly wrong and hold nearly all that is; else none.

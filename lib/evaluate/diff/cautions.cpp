@@ -121,11 +121,12 @@ std::optional<Finding> coarser_precision(const DiffMeasure& measure, const Metri
     }
     // An f32 result with f16's precision most often comes from tensor cores.
     const bool is_tf32 = dtype == DType::f16;
-    return Finding{FindingKind::precision,
-                   fmt::format("The error is spread evenly, and is as large as the rounding of {}. "
-                               "Some step may be computed in that type.",
-                               is_tf32 ? "tf32 or f16" : "bf16"),
-                   {{"dtype", is_tf32 ? "tf32" : "bf16"}}};
+    return Finding{
+        FindingKind::precision,
+        fmt::format("The error is spread evenly, and is as large as the rounding of {}. "
+                    "Some step may be computed or summed in a narrower type than it should be.",
+                    is_tf32 ? "tf32 or f16" : "bf16"),
+        {{"dtype", is_tf32 ? "tf32" : "bf16"}}};
   }
   return std::nullopt;
 }
@@ -191,24 +192,19 @@ Finding poor_baseline(double error) {
           {{"baseline_error", error}}};
 }
 
-std::vector<Finding> describe_even_error(const DiffMeasure& measure, const Item& item) {
+std::optional<Finding> describe_even_error(const DiffMeasure& measure, const Item& item) {
   // Under --exact any noise fails, and its size says nothing.
   const bool is_exact = measure.formulas.atol == 0 && measure.formulas.rtol == 0;
   if (item.status != Status::fail || is_exact || !measure.yardstick ||
       measure.yardstick->precision.rounding == 0 || measure.totals.state.nonfinite_mismatches > 0 ||
       item.metrics.count(Metric::blank_rows) > 0) {
-    return {};
+    return std::nullopt;
   }
+  if (std::optional<Finding> rounding = accumulated_rounding(measure, item)) return rounding;
   // A lean counts as the cause of a failure only if it is a good part of a small error.
   const double gain = std::fabs(item.metrics.real(Metric::gain));
   const bool leans = gain >= 0.5 * item.metrics.real(Metric::rel_l2) && gain < 0.05;
-  std::vector<Finding> findings;
-  for (const std::optional<Finding>& finding :
-       {leans ? bias(measure, item.metrics) : coarser_precision(measure, item.metrics),
-        accumulated_rounding(measure, item)}) {
-    if (finding) findings.push_back(*finding);
-  }
-  return findings;
+  return leans ? bias(measure, item.metrics) : coarser_precision(measure, item.metrics);
 }
 
 }  // namespace tensoreval

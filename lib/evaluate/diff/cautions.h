@@ -1,7 +1,7 @@
 // Findings that say why a verdict of `diff` deserves a second look.
 #pragma once
 
-#include <vector>
+#include <optional>
 
 #include "lib/evaluate/diff/measure.h"
 #include "lib/evaluate/diff/pair_checks.h"
@@ -13,8 +13,8 @@ void add_cautions(const DiffMeasure& measure, const PairChecks& checks, Item& it
 
 Finding poor_baseline(double error);
 
-/// For a failure that has neither a cause nor a place: `biased`, `precision` and
-/// `accumulated_rounding`, where the error has their looks.
-std::vector<Finding> describe_even_error(const DiffMeasure& measure, const Item& item);
+/// For a failure that has neither a cause nor a place: `accumulated_rounding`, `biased` or
+/// `precision`, if the error has the looks of one.
+std::optional<Finding> describe_even_error(const DiffMeasure& measure, const Item& item);
 
 }  // namespace tensoreval

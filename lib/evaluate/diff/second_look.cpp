@@ -178,11 +178,11 @@ void explain_pair(const Run& run, const AllPairs& all, std::int64_t index,
   };
   if (searches && pair.comparable &&
       std::all_of(item.findings.begin(), item.findings.end(), leaves_it_open)) {
-    const std::vector<Finding> findings = describe_even_error(measure, item);
-    const bool has_positions =
-        !item.findings.empty() && item.findings[0].kind == FindingKind::by_position;
-    item.findings.insert(item.findings.begin() + (has_positions ? 1 : 0), findings.begin(),
-                         findings.end());
+    if (std::optional<Finding> finding = describe_even_error(measure, item)) {
+      const bool has_positions =
+          !item.findings.empty() && item.findings[0].kind == FindingKind::by_position;
+      item.findings.insert(item.findings.begin() + (has_positions ? 1 : 0), std::move(*finding));
+    }
   }
   constexpr std::int64_t kMostPreviews = 64;
   if (pictures != nullptr && join.size() <= kMostPreviews) add_preview(pair, item, *pictures);
