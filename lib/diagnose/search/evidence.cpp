@@ -68,10 +68,11 @@ double roughness_of(const Tensor& tensor, int axis) {
 }
 
 bool fits_only_trend(const Tensor& golden, double left) {
-  constexpr double kLoose = 0.12;
+  // Short curves have few bends, and agree the more easily.
+  const double loose = golden.count() <= 128 ? 0.05 : 0.12;
   int axis = golden.rank() - 1;
   while (axis > 0 && golden.shape[axis] <= 4) --axis;
-  return left > kLoose && axis >= 0 && left > roughness_of(golden, axis) / 2;
+  return left > loose && axis >= 0 && left > roughness_of(golden, axis) / 2;
 }
 
 double rel_l2_under(Engine& engine, const std::vector<TensorPair>& regions,
