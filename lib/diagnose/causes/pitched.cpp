@@ -59,7 +59,10 @@ void offer_pitched(Screen& screen, const Reading& reading) {
         const std::int64_t row = points.flat[point] / width;
         return row < rows ? row * pitch + points.flat[point] % width : -1;
       };
-      screen.offer(reading, reading.test, 1.4 * kCauseCost, locate,
+      // Interleaved rows have a pitch too, so a cause that accounts for all of them must win.
+      const double cost =
+          1.4 * kCauseCost * static_cast<double>(pitch) / static_cast<double>(width);
+      screen.offer(reading, reading.test, cost, locate,
                    [=] { return describe_pitch(count, width, pitch); });
     }
   }

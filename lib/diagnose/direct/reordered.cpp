@@ -116,8 +116,12 @@ class BlockMatcher {
   Shape offsets_;
 };
 
+std::size_t distinct_in(const Shape& order) {
+  return std::set(order.begin(), order.end()).size();
+}
+
 bool is_one_to_one(const Shape& order) {
-  return std::set(order.begin(), order.end()).size() == order.size();
+  return distinct_in(order) == order.size();
 }
 
 /// The block of GOLDEN that each block of TEST holds, if a few elements of each bear that out.
@@ -248,7 +252,10 @@ std::optional<Explanation> find_reordered(const Trial& trial) {
       const std::optional<TensorPair> matched = suspect.pair_with(remainder.fix);
       if (matched) remainder.left = rel_l2(sums_of(trial.engine, *matched));
     }
-    return conclude(suspect, {finding}, remainder);
+    Explanation explanation = conclude(suspect, {finding}, remainder);
+    explanation.overlap =
+        static_cast<double>(distinct_in(*order)) / static_cast<double>(blocking.blocks);
+    return explanation;
   }
   return std::nullopt;
 }

@@ -218,7 +218,11 @@ void choose_thresholds(const Suspect& suspect, Marks& marks) {
     const bool is_new = std::count(marks.thresholds.begin(), marks.thresholds.end(), size) == 0;
     if (is_new) marks.thresholds.push_back(size);
   }
-  if (counts[kLost] > 0) marks.thresholds.push_back(kLargestSize);
+  // Among values that are wrong anyway, zeros are no place.
+  const auto far_off =
+      std::accumulate(counts.begin() + kHighestThreshold + 1, counts.end() - 1, std::int64_t{0});
+  const std::int64_t kept = std::ssize(marks.sizes) - counts[0] - counts[kLost];
+  if (counts[kLost] > 0 && 4 * far_off < kept) marks.thresholds.push_back(kLargestSize);
 }
 
 }  // namespace

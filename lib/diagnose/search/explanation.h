@@ -13,7 +13,7 @@ struct Explanation {
   /// Empty if TEST differs only in its declared shape; `note` then says so.
   std::vector<Finding> findings;
   std::string note;
-  /// The rel_l2 that remains, and the fraction of GOLDEN that it was measured on.
+  /// The rel_l2 that remains, and the fraction of GOLDEN that it accounts for.
   double left = 0;
   double overlap = 1;
   /// Whether it accounts for TEST's NaNs and infinities.
