@@ -15,6 +15,10 @@ namespace {
 using cpu::PairSums;
 
 constexpr std::int64_t kFewestAtAPosition = 8;
+/// No norm or scale has factors further apart than this.
+constexpr double kWidestRange = 1e8;
+/// A true factor that only just cuts the error fourfold leaves 0.28 by this measure.
+constexpr double kMostLeftEvenly = 0.35;
 
 struct AxisForm {
   bool scales = false;
@@ -45,6 +49,10 @@ struct PositionFit {
     const double left = std::max(sums.dd - sums.d * sums.d * share - slope * along, 0.0);
     squares = std::abs(1 + slope) > 1e-6 ? std::min(left / ((1 + slope) * (1 + slope)), sums.dd)
                                          : sums.dd;
+    // A huge factor would make any garbage look small.
+    if (form.scales && squares > kMostOfScatter * kMostOfScatter * scatter) {
+      squares = std::max(squares, left);
+    }
   }
 };
 
@@ -55,6 +63,10 @@ struct Forecast {
   double left = 0;
   double error = 0;
   double scatter = 0;
+  /// The share of its error that an element keeps, summed with weights that leave out the largest
+  /// error of each position. One large value can then not decide whether the position fits.
+  double left_evenly = 0;
+  double even_weight = 0;
 
   void add_position(const SampledValues& pairs, std::span<const int> members, const PairSums& sums,
                     const AxisForm& form) {
@@ -63,14 +75,25 @@ struct Forecast {
     const double centre = form.offsets ? sums.g / sums.n : 0;
     const double least_leverage = form.offsets ? 1 / sums.n : 0;
     const double per_scatter = form.scales && fit.scatter > 0 ? 1 / fit.scatter : 0;
+    double shares = 0;
+    int differing = 0;
+    double largest = 0;
     for (const int i : members) {
       const double g = pairs.golden[i];
       const double d = pairs.test[i] - g;
       const double leverage = least_leverage + (g - centre) * (g - centre) * per_scatter;
       const double weight = (1 - leverage) * (1 + fit.slope);
       const double missed = (d - fit.slope * g - fit.value) / weight;
-      left += std::abs(weight) > 1e-6 ? std::min(missed * missed, d * d) : d * d;
+      const double square = std::abs(weight) > 1e-6 ? std::min(missed * missed, d * d) : d * d;
+      left += square;
+      if (d * d == 0) continue;
+      shares += std::min(square * (1 + fit.slope) * (1 + fit.slope) / (d * d), 1.0);
+      ++differing;
+      largest = std::max(largest, d * d);
     }
+    const double others = std::max(sums.dd - largest, 0.0);
+    if (differing > 0) left_evenly += others * shares / differing;
+    even_weight += others;
     count += std::ssize(members);
     error += sums.dd;
     scatter += (sums.gg - sums.g * sums.g / sums.n) * sums.n / (sums.n - 1);
@@ -145,15 +168,24 @@ std::optional<double> measure_along(const AxisSums& sums, int axis, const AxisFo
   double squares = 0;
   double energy = 0;
   double scatter = 0;
+  double least_factor = HUGE_VAL;
+  double most_factor = 0;
   for (const PairSums& position : sums.at) {
     const PositionFit fit(position, form);
     factors.push_back(1 + fit.slope);
+    if (fit.scatter > 0 && std::abs(factors.back()) > 1e-12) {
+      least_factor = std::min(least_factor, std::abs(factors.back()));
+      most_factor = std::max(most_factor, std::abs(factors.back()));
+    }
     values.push_back(fit.value / unit);
     squares += fit.squares;
     energy += position.gg;
     scatter += PositionFit(position, kAxisForms[0]).scatter;
   }
-  if (!(squares < kMostOfScatter * kMostOfScatter * scatter)) return std::nullopt;
+  if (!(squares < kMostOfScatter * kMostOfScatter * scatter) ||
+      most_factor > kWidestRange * least_factor) {
+    return std::nullopt;
+  }
   if (form.scales) {
     findings.front().message =
         fmt::format("times a factor that varies along axis {} {}", axis, amounts_phrase(factors));
@@ -197,6 +229,7 @@ void fit_along_axis(const SampledValues& pairs, const Circumstances& known,
       const double left = pairs.relative(forecast.left * pairs.size() / forecast.count);
       if (forecast.count >= 2 * kFewestAtAPosition && left <= known.most_left &&
           forecast.left * kSampleCut * kSampleCut < forecast.error &&
+          forecast.left_evenly <= kMostLeftEvenly * forecast.even_weight &&
           forecast.left < kMostOfScatter * kMostOfScatter * forecast.scatter) {
         into.push_back(relation_along(axis, kAxisForms[form], left, pairs.sample->unit));
       }

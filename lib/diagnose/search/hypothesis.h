@@ -1,6 +1,6 @@
 // An explanation is an arrangement, which says where in TEST each element of GOLDEN went, and a
 // relation, which says what became of its value. Either may be trivial. Each kind proposes one or
-// the other from a sample; explain() chooses among them and confirms its choice in full.
+// the other from a sample; the search chooses among them and confirms its choice in full.
 #pragma once
 
 #include <cmath>
@@ -68,17 +68,34 @@ struct Circumstances {
   bool is_as_compared = true;
   /// Relations with a residual rel_l2 above this are discarded.
   double most_left = 0;
+  /// If the pair was compared: GOLDEN's largest magnitude, and a relative error that some row or
+  /// element is known to reach.
+  double largest_golden = 0;
+  double largest_error = 0;
 
   /// The relative rounding error that TEST has in any case: that of f64 or f32 arithmetic.
   [[nodiscard]] double rounding() const { return test_dtype == DType::f64 ? 1e-13 : 1.2e-7; }
 };
 
-/// The rel_l2 of all regions under a model.
+/// The rel_l2 of all regions under a model; with a `step`, of one chunk in so many.
 double rel_l2_under(Engine& engine, const std::vector<TensorPair>& regions,
-                    const cpu::ValueModel& model, double unit);
+                    const cpu::ValueModel& model, double unit, std::int64_t step = 1);
+
+/// The findings `scaled` and `offset` of t = factor * g + value; none if that is the identity.
+std::vector<Finding> findings_of_line(double factor, double value);
+
+/// Whether the values, which are multiplied by `unit`, are all of that type, and not merely whole.
+bool looks_rounded_to(DType dtype, const std::vector<double>& values, double unit);
 
 /// bf16 or f16, if rounding to it would give a rel_l2 of about `left` and one side looks rounded.
 std::optional<DType> rounding_that_leaves(double left, const SampledValues& pairs);
+
+/// The rel_l2 between neighbours along an axis, from a glimpse; infinite if there are none.
+double roughness_of(const Tensor& tensor, int axis);
+
+/// Any two smooth curves agree loosely. True if the fit leaves much, and is no closer than GOLDEN's
+/// neighbours are to each other.
+bool fits_only_trend(const Tensor& golden, double left);
 
 /// Whether the fit is too close to be chance, given exp(log_choices) alternatives.
 bool is_beyond_chance(const SampledValues& pairs, const Relation& relation, double log_choices);

@@ -13,7 +13,8 @@ void add_cautions(const DiffMeasure& measure, const PairChecks& checks, Item& it
 
 Finding poor_baseline(double error);
 
-/// For a failure of the default tolerance that has the looks of accumulated rounding.
-std::optional<Finding> accumulated_rounding(const DiffMeasure& measure, const Item& item);
+/// For a failure that has neither a cause nor a place: `accumulated_rounding`, `biased` or
+/// `precision`, if the error has the looks of one.
+std::optional<Finding> describe_even_error(const DiffMeasure& measure, const Item& item);
 
 }  // namespace tensoreval
