@@ -17,7 +17,10 @@ void add_paddings(const Suspect& suspect, double unit, std::deque<Reading>& read
 using ArrangementKind = void(Screen& screen, const Reading& reading);
 ArrangementKind offer_flipped, offer_permuted, offer_split, offer_shifted, offer_pitched;
 inline constexpr std::array kArrangementKinds = {offer_flipped, offer_permuted, offer_split,
-                                                 offer_shifted, offer_pitched};
+                                                 offer_shifted};
+/// These may see only a blank part of the probes, and would then push better ones out of the
+/// screen. So they get one of their own.
+inline constexpr std::array kPartialArrangementKinds = {offer_pitched};
 
 /// Adds the relations of one kind that fit the sample.
 using RelationKind = void(const SampledValues& pairs, const Circumstances& known,

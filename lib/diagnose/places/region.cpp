@@ -255,7 +255,7 @@ std::optional<Finding> boxed_region(const Suspect& suspect, const Marks& marks,
   for (const Box& box : boxes) covered += box.count();
   const bool is_ragged = sides.empty() && cut_axes(boxes, shape).size() > 1 &&
                          (boxes.size() > 3 || 2 * covered > suspect.pair.golden.count());
-  if (is_ragged && content->kind == "other") return std::nullopt;
+  if (is_ragged && (content->kind == "other" || content->kind == "garbage")) return std::nullopt;
   return region_finding({{"boxes", bounds}}, *content, boxes_phrase(boxes, shape),
                         sides.size() == 2 ? tile_comment(boxes.size(), sides, content->guess)
                                           : guess_comment(content->guess));

@@ -98,6 +98,7 @@ class Search {
     add_reinterpretations(suspect_, sample_.unit, readings_);
     add_paddings(suspect_, sample_.unit, readings_);
     Screen screen(sample_, compared_, {suspect_.layout, suspect_.are_images});
+    Screen partial = screen;
     const Reading& given = readings_.front();
     const bool looks_right = readings_.size() == 1 || has_golden_magnitude(given, sample_, false);
     for (const Reading& reading : readings_) {
@@ -116,7 +117,10 @@ class Search {
       const Finalist same = in_place(given, sample_.points);
       add_candidates(same, same.describe(), compared_, true);
     }
-    for (const Finalist& finalist : screen.finalists()) {
+    for (const auto offer : kPartialArrangementKinds) offer(partial, given);
+    std::vector<Finalist> finalists = screen.finalists();
+    finalists.insert(finalists.end(), partial.finalists().begin(), partial.finalists().end());
+    for (const Finalist& finalist : finalists) {
       Arrangement arrangement = finalist.describe();
       const bool is_same = finalist.reading == &given && arrangement.findings.empty();
       if (is_same && suspect_.totals != nullptr) continue;
