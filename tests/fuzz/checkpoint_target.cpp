@@ -136,6 +136,10 @@ void compare_listed(std::string_view input) {
   write_terminal(evaluation->run({engine, files, PictureNeed::terminal}), {}, out);
 }
 
+std::string seed(std::string_view configuration, std::string_view tensors) {
+  return fmt::format("{}\n{}", configuration, tensors);
+}
+
 std::string with_method(std::string_view settings, std::string_view parts) {
   return fmt::format("{{\"quantization_config\":{{\"quant_method\":{}}}}}\ng m.weight F32 8,32\n{}",
                      settings, parts);
@@ -168,24 +172,27 @@ std::vector<std::string> checkpoint_seeds() {
                   R"({"blocksize":64,"shape":[8,32],"nested_blocksize":2,"nested_offset":0.5})"),
       with_method(R"("bitsandbytes")", "t m.weight I8 8,32\nt m.SCB F32 8"),
       with_method(R"("mxfp4")", "g e F32 2,32,3\nt e_blocks U8 2,3,1,16\nt e_scales U8 2,3,1 127"),
-      std::string(R"({"quantization":{"bits":3,"group_size":32,"mode":"affine","n":{"bits":4}}})") +
-          "\ng m.weight F32 2,32\nt m.weight U32 2,3\nt m.scales F16 2,1\nt m.biases F16 2,1",
-      "{}\ng l.0.input_layernorm.weight F32 8 2\nt l.0.input_layernorm.weight F32 8 1\n"
-      "g l.0.v_proj.weight F32 8,8 1,2\nt l.0.v_proj.weight I8 8,8 2,4\n"
-      "t l.0.v_proj.weight_scale F32 1 1\ng l.0.v_proj.bias F32 8\nt l.0.v_proj.bias F32 8\n"
-      "g l.0.o_proj.weight F32 4,8 3\nt l.0.o_proj.weight I8 4,8 6\nt l.0.o_proj.weight_scale F32 "
-      "4 1",
-      "llama llama.attention.head_count=2\ng model.layers.0.self_attn.q_proj.weight F32 8,32\n"
-      "t blk.0.attn_q.weight 2 8,32\ng layers.0.mlp.experts.1.up_proj.weight F32 2,64\n"
-      "t blk.0.ffn_up_exps.weight 40 2,2,64\nt blk.0.ffn_up_exps.scale 0 2",
-      "gpt-oss\ng layers.0.mlp.experts.gate_up_proj F32 2,32,4\nt blk.0.ffn_up_exps.weight 39 "
-      "2,2,32\n"
-      "t blk.0.ffn_gate_exps.weight 8 2,2,32",
-      "qwen35 qwen35.ssm.group_count=2 qwen35.ssm.time_step_rank=4 qwen35.ssm.state_size=1 "
-      "qwen35.ssm.inner_size=8\ng layers.0.linear_attn.A_log F32 4\nt blk.0.ssm_a 0 4\n"
-      "g layers.0.linear_attn.out_proj.weight F32 2,8\nt blk.0.ssm_out.weight 0 2,8\n"
-      "g layers.0.linear_attn.in_proj_qkvz.weight F32 20,2\nt blk.0.attn_qkv.weight 0 12,2\n"
-      "t blk.0.attn_gate.weight 0 8,2\ng norm.weight F32 2\nt output_norm.weight 0 2"};
+      seed(R"({"quantization":{"bits":3,"group_size":32,"mode":"affine","n":{"bits":4}}})",
+           "g m.weight F32 2,32\nt m.weight U32 2,3\nt m.scales F16 2,1\nt m.biases F16 2,1"),
+      seed("{}",
+           "g l.0.input_layernorm.weight F32 8 2\nt l.0.input_layernorm.weight F32 8 1\n"
+           "g l.0.v_proj.weight F32 8,8 1,2\nt l.0.v_proj.weight I8 8,8 2,4\n"
+           "t l.0.v_proj.weight_scale F32 1 1\ng l.0.v_proj.bias F32 8\nt l.0.v_proj.bias F32 8\n"
+           "g l.0.o_proj.weight F32 4,8 3\nt l.0.o_proj.weight I8 4,8 6\n"
+           "t l.0.o_proj.weight_scale F32 4 1"),
+      seed("llama llama.attention.head_count=2",
+           "g model.layers.0.self_attn.q_proj.weight F32 8,32\n"
+           "t blk.0.attn_q.weight 2 8,32\ng layers.0.mlp.experts.1.up_proj.weight F32 2,64\n"
+           "t blk.0.ffn_up_exps.weight 40 2,2,64\nt blk.0.ffn_up_exps.scale 0 2"),
+      seed("gpt-oss",
+           "g layers.0.mlp.experts.gate_up_proj F32 2,32,4\n"
+           "t blk.0.ffn_up_exps.weight 39 2,2,32\nt blk.0.ffn_gate_exps.weight 8 2,2,32"),
+      seed("qwen35 qwen35.ssm.group_count=2 qwen35.ssm.time_step_rank=4 qwen35.ssm.state_size=1 "
+           "qwen35.ssm.inner_size=8",
+           "g layers.0.linear_attn.A_log F32 4\nt blk.0.ssm_a 0 4\n"
+           "g layers.0.linear_attn.out_proj.weight F32 2,8\nt blk.0.ssm_out.weight 0 2,8\n"
+           "g layers.0.linear_attn.in_proj_qkvz.weight F32 20,2\nt blk.0.attn_qkv.weight 0 12,2\n"
+           "t blk.0.attn_gate.weight 0 8,2\ng norm.weight F32 2\nt output_norm.weight 0 2")};
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "tests/cli/findings/cause_cases.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -309,8 +311,7 @@ std::string write_block(const Scratch& scratch, BlockBug bug) {
         {"5_down", output(5)},
         {"6_block", sum_of(stream, output(5))}};
     for (const auto& [name, array] : outputs) {
-      const std::string path = folder + "/" + name;
-      scratch.write(path + (is_test ? ".bin" : ".npy"),
+      scratch.write(fmt::format("{}/{}.{}", folder, name, is_test ? "bin" : "npy"),
                     is_test ? array.raw(DType::bf16) : array.npy());
     }
   };
