@@ -185,6 +185,22 @@ void decode_doubles(const Values& values, std::int64_t count, double* out) {
   }
 }
 
+void scale_code_groups(const std::int8_t* codes, const CodeFactors* factors, std::int64_t count,
+                       float* out) {
+  const hn::CappedTag<float, kCodesOfFactors> floats;
+  const hn::RebindToSigned<decltype(floats)> words;
+  const hn::Rebind<std::int8_t, decltype(floats)> bytes;
+  for (std::int64_t first = 0; first < count; first += kCodesOfFactors, ++factors) {
+    const auto scale = hn::Set(floats, factors->scale);
+    const auto offset = hn::Set(floats, factors->offset);
+    for (std::size_t i = 0; i < kCodesOfFactors; i += hn::Lanes(floats)) {
+      const auto code = hn::PromoteTo(words, hn::LoadU(bytes, codes + first + i));
+      hn::StoreU(hn::Add(hn::Mul(scale, hn::ConvertTo(floats, code)), offset), floats,
+                 out + first + i);
+    }
+  }
+}
+
 }  // namespace tensoreval::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -203,6 +219,11 @@ const double* as_doubles(const Values& values, std::int64_t count, double* scrat
   }
   TENSOREVAL_DISPATCH(decode_doubles)(values, count, scratch);
   return scratch;
+}
+
+void scale_codes(const std::int8_t* codes, const CodeFactors* factors, std::int64_t count,
+                 float* out) {
+  TENSOREVAL_DISPATCH(scale_code_groups)(codes, factors, count, out);
 }
 
 }  // namespace tensoreval::cpu

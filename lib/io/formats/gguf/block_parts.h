@@ -1,14 +1,15 @@
 // What the decoders of GGUF's blocks share.
 //
-// Each block is unpacked into small integers, which are then scaled in f32 in the same order of
-// operations as the format's own library, so the values agree to the bit. The loops have fixed
-// lengths and write to local arrays, which lets the compiler vectorise them.
+// Each block is unpacked into signed bytes, with a scale and an offset for every 16. One kernel
+// then applies those in f32, in the same order of operations as the format's own library, so the
+// values agree to the bit.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cstring>
 
+#include "kernels/cpu/decode.h"
 #include "lib/tensor/values.h"
 
 namespace tensoreval::gguf {
@@ -16,6 +17,7 @@ namespace tensoreval::gguf {
 using Bytes = const std::uint8_t*;
 template <int kCount>
 using Quants = std::array<std::uint8_t, kCount>;
+using Piece [[gnu::vector_size(16)]] = std::uint8_t;
 
 template <class Word>
 Word word_at(Bytes bytes) {
@@ -27,6 +29,15 @@ Word word_at(Bytes bytes) {
 inline float half_at(Bytes bytes) {
   return decode_f16(word_at<std::uint16_t>(bytes));
 }
+
+/// The bits of each byte, lowest first.
+inline constexpr auto kSpreadBits = [] {
+  std::array<Quants<8>, 256> table{};
+  for (unsigned byte = 0; byte < table.size(); ++byte) {
+    for (unsigned bit = 0; bit < 8; ++bit) table[byte][bit] = (byte >> bit) & 1U;
+  }
+  return table;
+}();
 
 /// Unpacks kBits-wide fields in GGUF's order: the lowest field of each of kRun bytes, then the next
 /// field of the same bytes, and so on.
@@ -54,39 +65,48 @@ auto joined(std::array<std::uint8_t, kCount> low, const std::array<std::uint8_t,
   return low;
 }
 
-/// Writes value_of(q) for kCount quants, and returns the end of what it wrote.
-template <int kCount, class ValueOf>
-std::byte* emit(Bytes quants, std::byte* out, ValueOf value_of) {
-  // Wider loads would wait for the quants, which were stored 16 at a time.
-  constexpr int kPiece = std::min(kCount, 16);
-  for (int first = 0; first < kCount; first += kPiece) {
-    Quants<kPiece> piece;
-    std::memcpy(piece.data(), quants + first, kPiece);
-    // Limit unrolling, or g++ fully unrolls a 16-element loop and then fails to vectorise it.
-#pragma GCC unroll 4
-    for (int i = 0; i < kPiece; ++i) {
-      const float value = value_of(piece[i]);
-      std::memcpy(out + (first + i) * sizeof value, &value, sizeof value);
-    }
+/// Values that have been unpacked, and wait to be scaled.
+struct Batch {
+  static constexpr int kValues = 2048;
+  alignas(64) std::array<std::int8_t, kValues> codes;
+  std::array<cpu::CodeFactors, kValues / cpu::kCodesOfFactors> factors;
+};
+
+struct Cursor {
+  Batch* batch;
+  std::size_t at;
+};
+
+/// Adds kCount signed bytes. Fewer than a group must have the factors of the rest of their group.
+/// The default offset changes nothing, not even the sign of a zero.
+template <int kCount>
+Cursor emit(const void* codes, float scale, Cursor out, float offset = -0.0F) {
+  std::memcpy(&out.batch->codes[out.at], codes, kCount);
+  for (int first = 0; first < kCount; first += cpu::kCodesOfFactors)
+    out.batch->factors[(out.at + first) / cpu::kCodesOfFactors] = {scale, offset};
+  return {out.batch, out.at + kCount};
+}
+
+/// The same for code_of(quants), which takes 16 at a time: wider loads would wait for their stores.
+template <int kCount, class CodeOf>
+Cursor emit_mapped(Bytes quants, CodeOf code_of, float scale, Cursor out, float offset = -0.0F) {
+  for (int first = 0; first < kCount; first += sizeof(Piece)) {
+    const Piece codes = code_of(word_at<Piece>(quants + first));
+    out = emit<sizeof codes>(&codes, scale, out, offset);
   }
-  return out + kCount * sizeof(float);
+  return out;
 }
 
 template <int kCount>
-std::byte* emit_centred(Bytes quants, float scale, int centre, std::byte* out) {
-  return emit<kCount>(quants, out, [=](int q) { return scale * static_cast<float>(q - centre); });
+Cursor emit_centred(Bytes quants, float scale, std::uint8_t centre, Cursor out) {
+  return emit_mapped<kCount>(
+      quants, [centre](Piece q) { return q - centre; }, scale, out);
 }
 
 template <int kCount>
-std::byte* emit_signed(Bytes quants, float scale, std::byte* out) {
-  return emit<kCount>(quants, out, [scale](std::uint8_t q) {
-    return scale * static_cast<float>(static_cast<std::int8_t>(q));
-  });
-}
-
-template <int kCount>
-std::byte* emit_offset(Bytes quants, float scale, float offset, std::byte* out) {
-  return emit<kCount>(quants, out, [=](int q) { return scale * static_cast<float>(q) + offset; });
+Cursor emit_offset(Bytes quants, float scale, float offset, Cursor out) {
+  return emit_mapped<kCount>(
+      quants, [](Piece q) { return q; }, scale, out, offset);
 }
 
 }  // namespace tensoreval::gguf

@@ -7,42 +7,35 @@ namespace tensoreval::gguf {
 
 /// Layout: 4 bytes with the high bit of each of 32 values, then 16 bytes of low nibbles.
 inline Quants<32> five_bit_quants(Bytes packed) {
-  static constexpr auto kSpread = [] {
-    std::array<Quants<8>, 256> table{};
-    for (unsigned byte = 0; byte < table.size(); ++byte) {
-      for (unsigned bit = 0; bit < 8; ++bit) table[byte][bit] = (byte >> bit) & 1U;
-    }
-    return table;
-  }();
   Quants<32> high;
-  for (std::size_t i = 0; i < 4; ++i) std::memcpy(&high[8 * i], kSpread[packed[i]].data(), 8);
+  for (std::size_t i = 0; i < 4; ++i) std::memcpy(&high[8 * i], kSpreadBits[packed[i]].data(), 8);
   return joined<4>(unpack<32, 4, 16>(packed + 4), high);
 }
 
-inline std::byte* q8_0(Bytes block, std::byte* out) {
-  return emit_signed<32>(block + 2, half_at(block), out);
+inline Cursor q8_0(Bytes block, Cursor out) {
+  return emit<32>(block + 2, half_at(block), out);
 }
 
-inline std::byte* q4_0(Bytes block, std::byte* out) {
+inline Cursor q4_0(Bytes block, Cursor out) {
   return emit_centred<32>(unpack<32, 4, 16>(block + 2).data(), half_at(block), 8, out);
 }
 
-inline std::byte* q4_1(Bytes block, std::byte* out) {
+inline Cursor q4_1(Bytes block, Cursor out) {
   return emit_offset<32>(unpack<32, 4, 16>(block + 4).data(), half_at(block), half_at(block + 2),
                          out);
 }
 
-inline std::byte* q5_0(Bytes block, std::byte* out) {
+inline Cursor q5_0(Bytes block, Cursor out) {
   return emit_centred<32>(five_bit_quants(block + 2).data(), half_at(block), 16, out);
 }
 
-inline std::byte* q5_1(Bytes block, std::byte* out) {
+inline Cursor q5_1(Bytes block, Cursor out) {
   return emit_offset<32>(five_bit_quants(block + 4).data(), half_at(block), half_at(block + 2),
                          out);
 }
 
 /// Layout: 16 bytes that each hold a 4-bit scale and minimum, 64 of 2-bit quants, f16 d, f16 d_min.
-inline std::byte* q2_k(Bytes block, std::byte* out) {
+inline Cursor q2_k(Bytes block, Cursor out) {
   const Quants<256> quants = unpack<256, 2, 32>(block + 16);
   const float d = half_at(block + 80);
   const float d_min = half_at(block + 82);
@@ -54,7 +47,7 @@ inline std::byte* q2_k(Bytes block, std::byte* out) {
 }
 
 /// Layout: 32 bytes of high bits, 64 of low 2-bit fields, 12 of 6-bit scales, f16 d.
-inline std::byte* q3_k(Bytes block, std::byte* out) {
+inline Cursor q3_k(Bytes block, Cursor out) {
   const Quants<256> quants = joined<2>(unpack<256, 2, 32>(block + 32), unpack<256, 1, 32>(block));
   const Quants<16> scales = joined<4>(unpack<16, 4, 8>(block + 96), unpack<16, 2, 4>(block + 104));
   const float d = half_at(block + 108);
@@ -65,7 +58,7 @@ inline std::byte* q3_k(Bytes block, std::byte* out) {
 }
 
 /// Q4_K and Q5_K blocks start with f16 d and d_min, then a 6-bit scale and minimum for 8 groups.
-inline std::byte* emit_with_minima(Bytes block, const Quants<256>& quants, std::byte* out) {
+inline Cursor emit_with_minima(Bytes block, const Quants<256>& quants, Cursor out) {
   const float d = half_at(block);
   const float d_min = half_at(block + 2);
   const Bytes s = block + 4;
@@ -78,17 +71,17 @@ inline std::byte* emit_with_minima(Bytes block, const Quants<256>& quants, std::
   return out;
 }
 
-inline std::byte* q4_k(Bytes block, std::byte* out) {
+inline Cursor q4_k(Bytes block, Cursor out) {
   return emit_with_minima(block, unpack<256, 4, 32>(block + 16), out);
 }
 
-inline std::byte* q5_k(Bytes block, std::byte* out) {
+inline Cursor q5_k(Bytes block, Cursor out) {
   return emit_with_minima(
       block, joined<4>(unpack<256, 4, 32>(block + 48), unpack<256, 1, 32>(block + 16)), out);
 }
 
 /// Layout: 128 bytes of low nibbles, 64 of high 2-bit fields, 16 i8 scales, f16 d.
-inline std::byte* q6_k(Bytes block, std::byte* out) {
+inline Cursor q6_k(Bytes block, Cursor out) {
   const Quants<256> quants = joined<4>(unpack<256, 4, 64>(block), unpack<256, 2, 32>(block + 128));
   const float d = half_at(block + 208);
   for (std::size_t group = 0; group < 16; ++group) {
@@ -98,29 +91,29 @@ inline std::byte* q6_k(Bytes block, std::byte* out) {
   return out;
 }
 
-inline std::byte* q8_1(Bytes block, std::byte* out) {
-  return emit_signed<32>(block + 4, half_at(block), out);
+inline Cursor q8_1(Bytes block, Cursor out) {
+  return emit<32>(block + 4, half_at(block), out);
 }
 
-inline std::byte* q8_k(Bytes block, std::byte* out) {
-  return emit_signed<256>(block + 4, word_at<float>(block), out);
+inline Cursor q8_k(Bytes block, Cursor out) {
+  return emit<256>(block + 4, word_at<float>(block), out);
 }
 
-inline std::byte* q1_0(Bytes block, std::byte* out) {
-  const float d = half_at(block);
-  return emit<128>(unpack<128, 1, 1>(block + 2).data(), out, [d](int q) { return q ? d : -d; });
+inline Cursor q1_0(Bytes block, Cursor out) {
+  const auto sign_of = [](Piece bits) { return 2 * bits - 1; };
+  return emit_mapped<128>(unpack<128, 1, 1>(block + 2).data(), sign_of, half_at(block), out);
 }
 
-inline std::byte* q2_0(Bytes block, std::byte* out) {
+inline Cursor q2_0(Bytes block, Cursor out) {
   return emit_centred<64>(unpack<64, 2, 1>(block + 2).data(), half_at(block), 1, out);
 }
 
-inline std::byte* tq2_0(Bytes block, std::byte* out) {
+inline Cursor tq2_0(Bytes block, Cursor out) {
   return emit_centred<256>(unpack<256, 2, 32>(block).data(), half_at(block + 64), 1, out);
 }
 
 /// A byte is a fraction, whose digits in base 3 are the quants.
-inline std::byte* tq1_0(Bytes block, std::byte* out) {
+inline Cursor tq1_0(Bytes block, Cursor out) {
   Quants<256> quants;
   std::uint8_t* next = quants.data();
   const auto take = [&next](Bytes bytes, int count, int digits) {

@@ -11,21 +11,25 @@
 
 namespace tensoreval::gguf {
 
-inline constexpr std::array<float, 16> kNonLinear = {-127, -104, -83, -65, -49, -35, -22, -10,
-                                                     1,    13,   25,  38,  53,  69,  89,  113};
+using Levels = std::array<std::int8_t, 16>;
+
+inline constexpr Levels kNonLinear = {-127, -104, -83, -65, -49, -35, -22, -10,
+                                      1,    13,   25,  38,  53,  69,  89,  113};
 /// GGUF's E2M1 has no negative zero, and is doubled so that its scales cannot overflow.
 inline constexpr auto kDoubledE2m1 = [] {
-  std::array<float, 16> table = kE2m1;
-  for (float& value : table) value = 2 * value + 0.0F;
-  return table;
+  Levels levels{};
+  for (std::size_t i = 0; i < levels.size(); ++i)
+    levels[i] = static_cast<std::int8_t>(2 * kE2m1[i]);
+  return levels;
 }();
 
 /// The low nibbles hold the first half of the codes, and the high nibbles the second.
 template <int kCount>
-std::byte* emit_looked_up(Bytes packed, float scale, const std::array<float, 16>& table,
-                          std::byte* out) {
-  return emit<kCount>(unpack<kCount, 4, kCount / 2>(packed).data(), out,
-                      [&](int q) { return scale * table[q]; });
+Cursor emit_looked_up(Bytes packed, float scale, const Levels& levels, Cursor out) {
+  const Quants<kCount> quants = unpack<kCount, 4, kCount / 2>(packed);
+  std::array<std::int8_t, kCount> codes;
+  for (int i = 0; i < kCount; ++i) codes[i] = levels[quants[i]];
+  return emit<kCount>(codes.data(), scale, out);
 }
 
 constexpr int bits_of(std::uint32_t word, int first, int count) {
@@ -36,11 +40,11 @@ inline int nibble_of(Bytes bytes, int index) {
   return bits_of(bytes[index / 2], 4 * (index % 2), 4);
 }
 
-inline std::byte* iq4_nl(Bytes block, std::byte* out) {
+inline Cursor iq4_nl(Bytes block, Cursor out) {
   return emit_looked_up<32>(block + 2, half_at(block), kNonLinear, out);
 }
 
-inline std::byte* iq4_xs(Bytes block, std::byte* out) {
+inline Cursor iq4_xs(Bytes block, Cursor out) {
   for (int group = 0; group < 8; ++group) {
     const int scale =
         nibble_of(block + 4, group) + 16 * bits_of(word_at<std::uint16_t>(block + 2), 2 * group, 2);
@@ -50,11 +54,11 @@ inline std::byte* iq4_xs(Bytes block, std::byte* out) {
   return out;
 }
 
-inline std::byte* mxfp4(Bytes block, std::byte* out) {
+inline Cursor mxfp4(Bytes block, Cursor out) {
   return emit_looked_up<32>(block + 1, std::ldexp(1.0F, block[0] - 128), kDoubledE2m1, out);
 }
 
-inline std::byte* nvfp4(Bytes block, std::byte* out) {
+inline Cursor nvfp4(Bytes block, Cursor out) {
   for (int group = 0; group < 4; ++group) {
     const std::uint8_t code = block[group] & 0x7fU;
     const float scale = block[group] == 0x7f ? 0 : code == 0x7f ? 480 : decode_f8e4m3(code);
@@ -80,17 +84,15 @@ inline unsigned with_even_parity(unsigned signs) {
   return signs | (std::popcount(signs) & 1U) << 7U;
 }
 
-/// Writes scale * (level + shift) for each level of a grid's point, negated by the bits of `signs`.
+/// Adds the levels of a grid's point, negated by the bits of `signs`.
 template <int kCount, class Grid>
-std::byte* emit_point(const Grid& grid, int point, float scale, unsigned signs, std::byte* out,
-                      float shift = 0) {
-  std::array<float, kCount> values;
-  for (int i = 0; i < kCount; ++i) {
-    const float value = scale * (static_cast<float>(grid[point * kCount + i]) + shift);
-    values[i] = bits_as<float>(bits_as<std::uint32_t>(value) ^ (signs >> i << 31U));
-  }
-  std::memcpy(out, values.data(), sizeof values);
-  return out + sizeof values;
+Cursor emit_point(const Grid& grid, int point, float scale, unsigned signs, Cursor out) {
+  using Point [[gnu::vector_size(8)]] = std::int8_t;
+  std::uint64_t levels = 0;
+  std::memcpy(&levels, &grid[point * kCount], kCount);
+  const Point flips = -std::bit_cast<Point>(kSpreadBits[signs & 255U]);
+  const Point codes = (std::bit_cast<Point>(levels) ^ flips) - flips;
+  return emit<kCount>(&codes, scale, out);
 }
 
 inline float iq_scale(Bytes block, int code, float unit) {
@@ -99,7 +101,7 @@ inline float iq_scale(Bytes block, int code, float unit) {
 
 // Below, a block has 32 runs of 8 values, and 4 runs make a group.
 
-inline std::byte* iq2_xxs(Bytes block, std::byte* out) {
+inline Cursor iq2_xxs(Bytes block, Cursor out) {
   for (int run = 0; run < 32; ++run) {
     const Bytes group = block + 2 + run / 4 * 8;
     const auto word = word_at<std::uint32_t>(group + 4);
@@ -110,7 +112,7 @@ inline std::byte* iq2_xxs(Bytes block, std::byte* out) {
   return out;
 }
 
-inline std::byte* iq2_xs(Bytes block, std::byte* out) {
+inline Cursor iq2_xs(Bytes block, Cursor out) {
   for (int run = 0; run < 32; ++run) {
     const auto word = word_at<std::uint16_t>(block + 2 + 2 * run);
     out = emit_point<8>(kGrid<kIq2XsDigits, 8, 25, 43>, bits_of(word, 0, 9),
@@ -120,7 +122,7 @@ inline std::byte* iq2_xs(Bytes block, std::byte* out) {
   return out;
 }
 
-inline std::byte* iq2_s(Bytes block, std::byte* out) {
+inline Cursor iq2_s(Bytes block, Cursor out) {
   for (int run = 0; run < 32; ++run) {
     const int point = block[2 + run] + 256 * bits_of(block[66 + run / 4], run % 4 * 2, 2);
     out =
@@ -130,7 +132,7 @@ inline std::byte* iq2_s(Bytes block, std::byte* out) {
   return out;
 }
 
-inline std::byte* iq3_xxs(Bytes block, std::byte* out) {
+inline Cursor iq3_xxs(Bytes block, Cursor out) {
   for (int half = 0; half < 64; ++half) {
     const auto word = word_at<std::uint32_t>(block + 66 + half / 8 * 4);
     const unsigned signs = with_even_parity(bits_of(word, half / 2 % 4 * 7, 7));
@@ -140,7 +142,7 @@ inline std::byte* iq3_xxs(Bytes block, std::byte* out) {
   return out;
 }
 
-inline std::byte* iq3_s(Bytes block, std::byte* out) {
+inline Cursor iq3_s(Bytes block, Cursor out) {
   for (int half = 0; half < 64; ++half) {
     const int point = block[2 + half] + 256 * bits_of(block[66 + half / 8], half % 8, 1);
     out = emit_point<4>(kGrid<kIq3SDigits, 1, 3, 5, 7, 9, 11, 13, 15>, point,
@@ -150,12 +152,13 @@ inline std::byte* iq3_s(Bytes block, std::byte* out) {
   return out;
 }
 
-inline std::byte* emit_iq1(int point, float d, int scale, int is_lowered, std::byte* out) {
-  return emit_point<8>(kGrid<kIq1SDigits, -1, 0, 1>, point, d * static_cast<float>(1 + 2 * scale),
-                       0, out, is_lowered != 0 ? -0.125F : 0.125F);
+/// The levels are -1, 0 and 1, lowered or raised by an eighth, so they are counted in eighths.
+inline Cursor emit_iq1(int point, float d, int scale, int is_lowered, Cursor out) {
+  const auto& grid = is_lowered != 0 ? kGrid<kIq1SDigits, -9, -1, 7> : kGrid<kIq1SDigits, -7, 1, 9>;
+  return emit_point<8>(grid, point, d * static_cast<float>(1 + 2 * scale) / 8, 0, out);
 }
 
-inline std::byte* iq1_s(Bytes block, std::byte* out) {
+inline Cursor iq1_s(Bytes block, Cursor out) {
   for (int run = 0; run < 32; ++run) {
     const auto word = word_at<std::uint16_t>(block + 34 + run / 4 * 2);
     out = emit_iq1(block[2 + run] + 256 * bits_of(word, run % 4 * 3, 3), half_at(block),
@@ -165,7 +168,7 @@ inline std::byte* iq1_s(Bytes block, std::byte* out) {
 }
 
 /// The block's factor is spread over the top nibbles of its four words of scales.
-inline std::byte* iq1_m(Bytes block, std::byte* out) {
+inline Cursor iq1_m(Bytes block, Cursor out) {
   const auto scales = [block](int word) { return word_at<std::uint16_t>(block + 48 + 2 * word); };
   int factor = 0;
   for (int word = 0; word < 4; ++word) factor |= bits_of(scales(word), 12, 4) << 4 * word;

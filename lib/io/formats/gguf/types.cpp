@@ -7,16 +7,22 @@
 namespace tensoreval::gguf {
 namespace {
 
-template <std::byte* (*kDecodeBlock)(Bytes, std::byte*), int kValues, int kBytes>
+template <Cursor (*kUnpackBlock)(Bytes, Cursor), int kValues, int kBytes>
 constexpr Type quantised(std::uint32_t id, std::string_view name, double peak_share,
                          double largest_code, std::optional<Type::Factors> factors = std::nullopt) {
   const auto dequantise = [](Bytes stored, std::int64_t blocks, std::byte* out) {
-    cpu::vectorised([=] {
-      std::byte* next = out;
-      for (std::int64_t block = 0; block < blocks; ++block) {
-        next = kDecodeBlock(stored + block * kBytes, next);
-      }
-    });
+    constexpr std::int64_t kBlocks = Batch::kValues / kValues;
+    Batch batch;
+    for (std::int64_t first = 0; first < blocks; first += kBlocks) {
+      const std::int64_t count = std::min(kBlocks, blocks - first);
+      cpu::vectorised([&batch, count, from = stored + first * kBytes] {
+        const Bytes end = from + count * kBytes;
+        Cursor next = {&batch, 0};
+        for (Bytes block = from; block < end; block += kBytes) next = kUnpackBlock(block, next);
+      });
+      cpu::scale_codes(batch.codes.data(), batch.factors.data(), count * kValues,
+                       reinterpret_cast<float*>(out) + first * kValues);
+    }
   };
   return {id, name, kValues, kBytes, {}, dequantise, peak_share, largest_code, factors};
 }
