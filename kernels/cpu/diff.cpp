@@ -122,7 +122,7 @@ DiffState diff_blocks(const Values& golden, const Values& test, std::int64_t cou
   state.max_rel = params.known_rel;
   state.max_ulp = params.known_ulp;
   state.atol_needed = params.known_atol_needed;
-  const DiffScreen screen(params, golden.dtype == test.dtype);
+  const DiffScreen screen(params, golden.dtype, test.dtype);
   const DiffScreen* const usable = screen.is_usable() ? &screen : nullptr;
   RowWalker walker(rows);
   RowWalker no_rows(nullptr);

@@ -25,8 +25,10 @@ namespace hn = hwy::HWY_NAMESPACE;
 /// underflows.
 class DiffScreen {
  public:
-  DiffScreen(const DiffParams& params, bool types_are_alike)
-      : params_(params), types_are_alike_(types_are_alike) {}
+  DiffScreen(const DiffParams& params, DType golden, DType test)
+      : params_(params),
+        types_are_alike_(golden == test),
+        has_coarse_ratios_(golden == test && !is_integer(golden) && size_of(golden) <= 2) {}
 
   [[nodiscard]] bool is_usable() const { return HWY_NATIVE_FMA && params_.rtol < kLargeFactor; }
 
@@ -90,9 +92,13 @@ class DiffScreen {
     const double steps = params_.ulp_steps == 0 ? 0 : state.max_ulp / params_.ulp_steps;
     const bool rel_is_exact = state.max_rel <= kExactRatio;
     const bool ulp_is_exact = rel_is_exact || (types_are_alike_ && steps <= kExactRatio);
+    // Such ratios of floats with at most 11 bits are equal or 2^-22 apart, so rounding the record
+    // up hides no new one, and keeps its ties on the fast path too.
+    const Floats rel = rel_is_exact && has_coarse_ratios_
+                           ? at_least(state.max_rel)
+                           : at_most(state.max_rel * (rel_is_exact ? 1 : 1 - kMargin));
     const Records records = {
-        at_most(state.max_rel * (rel_is_exact ? 1 : 1 - kMargin)),
-        at_most(steps * (ulp_is_exact ? 1 : 1 - kMargin)),
+        rel, at_most(steps * (ulp_is_exact ? 1 : 1 - kMargin)),
         at_most(state.atol_needed * (1 - kMargin)), at_most(params_.rtol * (1 - kMargin)),
         bits_of(at_most(params_.ulp_floor > kTinyFloor ? params_.ulp_floor : 0))};
     // Within max_rel, and so within rtol, no atol is needed.
@@ -167,6 +173,7 @@ class DiffScreen {
 
   const DiffParams& params_;
   bool types_are_alike_;
+  bool has_coarse_ratios_;
 };
 
 }  // namespace tensoreval::cpu::HWY_NAMESPACE

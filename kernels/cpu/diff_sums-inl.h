@@ -85,16 +85,18 @@ HWY_INLINE std::optional<double> add_sums(DiffState& state, const T* golden, con
     gg += own_gg;
     dd += own_dd;
   }
-  // TEST's sums follow from the others, unless it is so far from GOLDEN that they would cancel.
-  const bool is_close = dd <= gg / 4;
+  // TEST's sums follow from the others, unless that cancels more than 10 of their bits.
+  const double least = (gg + dd) * 0x1p-10;
   const double gd = sum_of(hn::Add(even.gd, odd.gd));
-  const double tt = is_close ? gg + (2 * gd + dd) : sum_of_products(test, test, count);
+  double tt = gg + (2 * gd + dd);
+  if (!is_finite(tt) || tt < least) tt = sum_of_products(test, test, count);
   if (!is_finite(gg + tt)) return std::nullopt;
   state.sum_abs += sum_of(hn::Add(even.abs, odd.abs));
   state.sum_dd += dd;
   state.sum_gg += gg;
   state.sum_tt += tt;
-  state.sum_gt += is_close ? gg + gd : sum_of_products(golden, test, count);
+  state.sum_gt +=
+      fabs(gg + gd) >= least && is_finite(gd) ? gg + gd : sum_of_products(golden, test, count);
   return max_of(max_abs);
 }
 

@@ -51,7 +51,9 @@ struct RunTerm {
 
   HWY_INLINE Floats operator()(std::int64_t run) const {
     Floats sum = hn::Zero(kFloats);
-    for (std::int64_t i = run * kRun; i < (run + 1) * kRun; i += kLanes) {
+#pragma GCC unroll 8
+    for (std::int64_t offset = 0; offset < kRun; offset += kLanes) {
+      const std::int64_t i = run * kRun + offset;
       Floats value = hn::LoadU(kFloats, golden + i);
       if constexpr (kSum == Sum::error) value = hn::Sub(value, hn::LoadU(kFloats, test + i));
       value = hn::Mul(value, hn::Set(kFloats, unit));

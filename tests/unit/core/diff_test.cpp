@@ -171,6 +171,8 @@ TEST_CASE("diff agrees with the reference whatever kind of error there is") {
       [](double g, double n) { return n > 3.5 ? g + 1 : g; },
       [](double g, double) { return g + 1; },
       [](double g, double) { return 2 * g; },
+      [](double g, double) { return -g; },
+      [](double g, double) { return 0.05 * g; },
       [](double g, double) { return 1e-7 * g; },
       [](double g, double n) { return g < 0 ? g : g * (1 + n / 3); },
       [](double, double) { return 0.0; },
@@ -204,6 +206,21 @@ TEST_CASE("a difference that f32 would round onto the bound is still a mismatch"
   golden[3000] = -0x1p-30;
   test[3000] = 1;
   check_diff_cases({{DType::f32, golden, DType::f32, test, {1.0, 0.0}}});
+}
+
+TEST_CASE("the closest ratio above many ties is still the largest") {
+  std::vector<DiffCase> cases;
+  for (const auto& [dtype, n] : {std::pair(DType::bf16, 63.0), std::pair(DType::f16, 511.0)}) {
+    // No fraction of numbers this small lies between (n - 1) / (4n - 3) and n / (4n + 1).
+    std::vector<double> g(10'000, 4 * n - 3);
+    std::vector<double> t(g.size(), g[0] - (n - 1));
+    // The first pair has set every other record.
+    g[0] = 4 * n + 3;
+    g[9'000] = 4 * n + 1;
+    for (const int at : {0, 9'000}) t[at] = g[at] - n;
+    cases.emplace_back(dtype, g, dtype, t, ToleranceOptions{0.0, 0.0});
+  }
+  check_diff_cases(cases);
 }
 
 TEST_CASE("64-bit integers that one double stands for are told apart") {
