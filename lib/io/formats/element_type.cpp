@@ -7,6 +7,7 @@
 #include <limits>
 #include <utility>
 
+#include "lib/io/formats/declared.h"
 #include "lib/io/formats/derived_source.h"
 
 namespace tensoreval {
@@ -131,13 +132,13 @@ const ElementType* find_element_type(std::string_view name) {
   return nullptr;
 }
 
-StoredTensor stored_elements(std::string name, const ElementType& type, Shape shape,
-                             SourcePtr source, std::int64_t offset) {
+StoredTensor stored_elements(std::string_view path, std::string name, const ElementType& type,
+                             Shape shape, SourcePtr source, std::int64_t offset) {
   StoredTensor stored;
   stored.name = std::move(name);
   if (type.is_complex()) shape.push_back(2);
+  const std::int64_t count = declared_count(path, stored.name, shape);
   if (type.value_of != nullptr) {
-    const std::int64_t count = element_count(shape);
     source = widened_source(type, window(source, offset, type.bytes_for(count)), count);
     offset = 0;
   }

@@ -29,8 +29,8 @@ const ElementType* find_element_type(std::string_view name);
 
 /// A dense tensor at byte `offset` of `source`; the caller has checked that it fits. Small types
 /// are widened as they are read, and complex values gain a last axis of 2.
-StoredTensor stored_elements(std::string name, const ElementType& type, Shape shape,
-                             SourcePtr source, std::int64_t offset);
+StoredTensor stored_elements(std::string_view path, std::string name, const ElementType& type,
+                             Shape shape, SourcePtr source, std::int64_t offset);
 
 /// A placeholder for a tensor that cannot be decoded. It is listed in the results and never passes.
 StoredTensor unreadable_tensor(std::string name, Shape shape, std::string reason);

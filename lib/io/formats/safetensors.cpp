@@ -149,8 +149,8 @@ StoredTensor safetensors_tensor(const InputFile& file, SafetensorsEntry entry,
     fail("{}: tensor '{}' has {} bytes, which does not fit {} {}", file.path, entry.name,
          end - begin, entry.dtype, shape_text(*entry.shape));
   }
-  return stored_elements(std::move(entry.name), *type, std::move(*entry.shape), file.source,
-                         data_start + begin);
+  return stored_elements(file.path, std::move(entry.name), *type, std::move(*entry.shape),
+                         file.source, data_start + begin);
 }
 
 }  // namespace

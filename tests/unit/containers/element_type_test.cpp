@@ -39,8 +39,8 @@ TEST_CASE("every pattern of every small type widens to the value that ml_dtypes 
   for (const Case& each : cases) {
     CAPTURE(each.name);
     const ElementType& type = *find_element_type(each.name);
-    const StoredTensor stored =
-        stored_elements("", type, {1 << type.bits}, source_of("x" + all_patterns(type.bits)), 1);
+    const StoredTensor stored = stored_elements("file", "", type, {1 << type.bits},
+                                                source_of("x" + all_patterns(type.bits)), 1);
     const Reals values = values_of(stored.tensor);
     CHECK(stored.stored_type == (each.name.ends_with("fnuz") ? "" : each.name));
     CHECK(checksum_of(values) == each.checksum);
@@ -53,7 +53,8 @@ TEST_CASE("widened values are the same from any position and in any number") {
     const ElementType& type = *find_element_type(name);
     const std::int64_t count = 150'004;
     const Tensor tensor =
-        stored_elements("", type, {count}, source_of(noise_bytes(type.bytes_for(count))), 0).tensor;
+        stored_elements("file", "", type, {count}, source_of(noise_bytes(type.bytes_for(count))), 0)
+            .tensor;
     const Reals whole = values_of(tensor);
     for (const std::int64_t length : awkward_lengths()) {
       const std::int64_t first = count - 31 * length;

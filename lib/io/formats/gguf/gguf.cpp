@@ -208,8 +208,9 @@ StoredTensor tensor_of(const InputFile& file, const Header& header, Record recor
     return dequantised_tensor(std::move(record), *type, window(file.source, start, bytes),
                               header.big_endian, has_importance);
   }
-  StoredTensor stored = stored_elements(std::move(record.name), *find_element_type(type->plain),
-                                        std::move(record.shape), file.source, start);
+  StoredTensor stored =
+      stored_elements(file.path, std::move(record.name), *find_element_type(type->plain),
+                      std::move(record.shape), file.source, start);
   stored.tensor.big_endian = header.big_endian;
   return stored;
 }

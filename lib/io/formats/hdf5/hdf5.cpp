@@ -68,8 +68,9 @@ StoredTensor tensor_of(const std::shared_ptr<const OpenFile>& file, Entry entry)
     }
     source = extracted(file, entry.name, bytes);
   }
-  StoredTensor stored = stored_elements(std::move(entry.name), *type, std::move(entry.shape),
-                                        std::move(source), std::max<std::int64_t>(entry.offset, 0));
+  StoredTensor stored =
+      stored_elements(file->path, std::move(entry.name), *type, std::move(entry.shape),
+                      std::move(source), std::max<std::int64_t>(entry.offset, 0));
   stored.tensor.big_endian = entry.big_endian && size_of(type->dtype) > 1;
   if (entry.is_opaque) stored.described = Described::shape_only;
   return stored;

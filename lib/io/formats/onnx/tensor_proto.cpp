@@ -132,7 +132,7 @@ class TensorParser {
       refuse(fmt::format("{} {} needs {} bytes, but it has {}", type.name, shape_text(shape_),
                          type.bytes_for(count), source->size()));
     }
-    return {stored_elements(name_, type, shape_, source, 0)};
+    return {stored_elements(path(), name_, type, shape_, source, 0)};
   }
 
  private:

@@ -96,7 +96,7 @@ StoredTensor numpy_array(Checkpoint& checkpoint, const NamedRef& array) {
   }
 
   if (fields.fortran_order) std::reverse(shape.begin(), shape.end());
-  StoredTensor stored = stored_elements(array.name, *type, shape, source, 0);
+  StoredTensor stored = stored_elements(path, array.name, *type, shape, source, 0);
   Tensor& tensor = stored.tensor;
   if (fields.fortran_order) {
     std::reverse(tensor.shape.begin(), tensor.shape.begin() + std::ssize(shape));

@@ -143,7 +143,8 @@ class Rebuilder {
 
   /// All the whole elements of `bytes`, as a vector.
   [[nodiscard]] StoredTensor vector_of(const ElementType& type, const SourcePtr& bytes) const {
-    StoredTensor stored = stored_elements(name_, type, {bytes->size() * 8 / type.bits}, bytes, 0);
+    StoredTensor stored =
+        stored_elements(checkpoint_.path, name_, type, {bytes->size() * 8 / type.bits}, bytes, 0);
     stored.tensor.big_endian = checkpoint_.big_endian && type.value_of == nullptr;
     return stored;
   }
