@@ -60,6 +60,7 @@ struct RankCounts {
   template <class Archive>
   void fields(Archive& archive) {
     archive(rows, correct, top1, top5, nan_rows, tied_rows);
+    archive.require_counts(rows, correct, top1, top5, nan_rows, tied_rows);
   }
 };
 

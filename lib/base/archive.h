@@ -17,6 +17,7 @@
 #include <utility>
 #include <vector>
 
+#include "lib/base/limits.h"
 #include "lib/base/portable.h"
 #include "tensoreval/error.h"
 #include "tensoreval/options.h"
@@ -55,6 +56,8 @@ class ArchiveWriter {
     (put(values), ...);
   }
   [[nodiscard]] const std::string& bytes() const { return bytes_; }
+
+  static void require_counts(auto... /*counts*/) {}
 
  private:
   template <class T>
@@ -119,6 +122,10 @@ class ArchiveReader {
 
   static void require(bool sound) {
     if (!sound) throw Error("the saved state is damaged");
+  }
+  /// Bounds what will be added to the counts of other shards.
+  static void require_counts(auto... counts) {
+    require(((counts >= 0 && counts <= limits::kElements) && ...));
   }
 
  private:

@@ -25,6 +25,7 @@ struct Flips {
   template <class Archive>
   void fields(Archive& archive) {
     archive(count, first);
+    archive.require_counts(count);
   }
 };
 

@@ -25,6 +25,7 @@ struct ConfusionMatrix {
   template <class Archive>
   void fields(Archive& archive) {
     archive(rows);
+    for (const auto& [classes, count] : rows) archive.require_counts(count);
   }
 };
 

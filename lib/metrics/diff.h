@@ -48,9 +48,10 @@ struct DiffTotals {
             worst, worst_limit);
     if (archive.version() >= 2) archive(first_mismatch, rows, whole_numbers);
     if (archive.version() >= 3) archive(steps);
-    if constexpr (Archive::kReads) {
-      archive.require(state.nonfinite_pairs >= 0 && state.nonfinite_pairs <= elements);
-    }
+    archive.require_counts(elements, state.mismatches, state.nonfinite_pairs,
+                           state.nonfinite_mismatches, state.golden_nan, state.test_nan,
+                           state.golden_inf, state.test_inf);
+    if constexpr (Archive::kReads) archive.require(state.nonfinite_pairs <= elements);
   }
 };
 

@@ -39,6 +39,7 @@ struct LogitTotals {
   void fields(Archive& archive) {
     archive(rows, agreeing_rows, kl_sum, tail, tail_limit, worst, worst_limit);
     if (archive.version() >= 2) archive(kl_squares, scored_rows, golden_loss, test_loss);
+    archive.require_counts(rows, agreeing_rows, scored_rows);
   }
 };
 

@@ -28,6 +28,7 @@ struct ImageTotals {
   template <class Archive>
   void fields(Archive& archive) {
     archive(elements, nonfinite_pairs, sum_dd, max_abs_golden, ssim_windows, ssim_sum);
+    archive.require_counts(elements, nonfinite_pairs, ssim_windows);
   }
 };
 

@@ -45,6 +45,7 @@ struct RowTotals {
   template <class Archive>
   void fields(Archive& archive) {
     archive(rows, blank_rows, squares, worst_square, columns);
+    archive.require_counts(rows, blank_rows);
   }
 };
 

@@ -26,6 +26,7 @@ class Moments {
   template <class Archive>
   void fields(Archive& archive) {
     archive(elements_, nan_, inf_, zeros_, min_, max_, integer_sum_, sum_, squares_);
+    archive.require_counts(elements_, nan_, inf_, zeros_);
     if (archive.version() >= 2) {
       archive(has_positive_inf_, has_negative_inf_);
     } else {

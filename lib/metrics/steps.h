@@ -63,6 +63,7 @@ struct StrainedRuns {
   template <class Archive>
   void fields(Archive& archive) {
     archive(count, lost, worst);
+    archive.require_counts(count, lost);
   }
 };
 
@@ -86,6 +87,7 @@ struct StepTotals {
   template <class Archive>
   void fields(Archive& archive) {
     archive(error, expected, row, block, strained, rows);
+    archive.require_counts(rows);
   }
 };
 

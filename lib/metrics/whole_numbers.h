@@ -37,6 +37,9 @@ class WholeNumberTotals {
   template <class Archive>
   void fields(Archive& archive) {
     archive(unequal_);
+    for (const std::int64_t count : unequal_) {
+      if (count != kHasFractions) archive.require_counts(count);
+    }
   }
 
  private:
