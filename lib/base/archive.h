@@ -129,6 +129,11 @@ class ArchiveReader {
   }
 
  private:
+  static bool is_sum_of_elements(Int128 value) {
+    constexpr Int128 kLargest = Int128{limits::kElements} << 64;
+    return value >= -kLargest && value <= kLargest;
+  }
+
   std::string_view take(std::uint64_t count) {
     require(count <= rest_.size());
     const std::string_view bytes = rest_.substr(0, count);
@@ -141,6 +146,9 @@ class ArchiveReader {
     if constexpr (PlainValue<T>) {
       std::memcpy(&value, take(sizeof value).data(), sizeof value);
       if constexpr (std::is_enum_v<T>) require(is_known(value));
+      if constexpr (std::is_same_v<T, Int128>) require(is_sum_of_elements(value));
+      if constexpr (std::is_same_v<T, Number>)
+        require(!value.is_integer() || is_sum_of_elements(value.integer()));
     } else {
       fields(*this, value);
     }

@@ -31,7 +31,8 @@ double cosine_of(const DiffTotals& totals) {
 }
 
 Number largest_difference(const DiffState& state, bool integers) {
-  if (!integers) return state.max_abs;
+  // Only a damaged partial has integers this far apart.
+  if (!integers || !(std::fabs(state.max_abs) < 0x1p66)) return state.max_abs;
   if (state.max_abs_integer > 0) return static_cast<Int128>(state.max_abs_integer);
   return static_cast<Int128>(state.max_abs);
 }
