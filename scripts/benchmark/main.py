@@ -1,7 +1,7 @@
 """Times tensoreval, the read floor and other tools in turns, and prints Markdown tables.
 
 Exits with 1 when a run goes wrong or an answer disagrees. A missed target is only marked.
-At full size the generated files take about 18 GB; they are kept for the next run.
+At full size the generated files take about 26 GB; they are kept for the next run.
 The peers' packages go into BUILD/venv, unless TENSOREVAL_PYTHON names a Python that has them.
 """
 
