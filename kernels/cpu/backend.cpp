@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "kernels/cpu/kernels.h"
+#include "lib/tensor/scratch_buffer.h"
 
 namespace tensoreval::cpu {
 namespace {
@@ -65,9 +66,6 @@ class CpuBackend final : public Backend {
   }
 
  private:
-  struct alignas(64) CacheLine {
-    std::array<std::byte, 64> bytes;
-  };
   std::array<std::vector<CacheLine>, kSlots> slots_;
 };
 

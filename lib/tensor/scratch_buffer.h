@@ -1,10 +1,16 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
 namespace tensoreval {
+
+/// The unit of buffers, since a vector that straddles two lines is twice as slow to load or store.
+struct alignas(64) CacheLine {
+  std::array<std::byte, 64> bytes;
+};
 
 /// Memory for the length of a scope, reused within the thread so that it stays in cache and costs
 /// no page faults. Scopes may nest.
@@ -12,9 +18,10 @@ class ScratchBuffer {
  public:
   explicit ScratchBuffer(std::int64_t bytes) : level_(depth()) {
     if (stack().size() == level_) stack().emplace_back();
-    std::vector<std::byte>& memory = stack()[level_];
-    if (std::ssize(memory) < bytes) memory = std::vector<std::byte>(bytes);
-    data_ = memory.data();
+    std::vector<CacheLine>& memory = stack()[level_];
+    const std::size_t needed = static_cast<std::size_t>(bytes) / sizeof(CacheLine) + 1;
+    if (memory.size() < needed) memory = std::vector<CacheLine>(needed);
+    data_ = reinterpret_cast<std::byte*>(memory.data());
     depth() = level_ + 1;
   }
   ~ScratchBuffer() { depth() = level_; }
@@ -24,8 +31,8 @@ class ScratchBuffer {
   [[nodiscard]] std::byte* data() const { return data_; }
 
  private:
-  static std::vector<std::vector<std::byte>>& stack() {
-    thread_local std::vector<std::vector<std::byte>> buffers;
+  static std::vector<std::vector<CacheLine>>& stack() {
+    thread_local std::vector<std::vector<CacheLine>> buffers;
     return buffers;
   }
   static std::size_t& depth() {
