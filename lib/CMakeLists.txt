@@ -5,7 +5,10 @@ tensoreval_module(tensor tensor tensoreval_base)
 tensoreval_module(io io tensoreval_cpu nlohmann_json::nlohmann_json
                   ZLIB::ZLIB PNG::PNG JPEG::JPEG ${CMAKE_DL_LIBS})
 target_include_directories(tensoreval_io SYSTEM PRIVATE
-                           ${TENSOREVAL_PROTOZERO_INCLUDE} ${TENSOREVAL_HDF5_INCLUDE})
+                           ${TENSOREVAL_PROTOZERO_INCLUDE} ${TENSOREVAL_HDF5_INCLUDE}
+                           ${TENSOREVAL_HIGHWAY_INCLUDE})
+# Highway compiles it once per target by including it again.
+set_source_files_properties(io/formats/gguf/types.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(tensoreval_io PRIVATE TENSOREVAL_HDF5_SONAME="${TENSOREVAL_HDF5_SONAME}")
 tensoreval_module(result result tensoreval_tensor)
 tensoreval_module(report report tensoreval_result PNG::PNG)

@@ -10,148 +10,64 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "kernels/cpu/floats-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace tensoreval::cpu::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 
-/// Applies `widen` to whole vectors of the stored bits, each in a 32-bit lane.
-template <class Stored, class Widen>
-HWY_INLINE void widen_to_floats(const Values& values, std::int64_t count, float* out, Widen widen) {
-  const hn::ScalableTag<std::int32_t> lanes;
-  const hn::Rebind<Stored, decltype(lanes)> stored;
-  const auto step = static_cast<std::int64_t>(hn::Lanes(lanes));
-  const auto* const in = static_cast<const Stored*>(values.data);
-  std::int64_t i = 0;
-#pragma GCC unroll 4
-  for (; i + step <= count; i += step) {
-    hn::StoreU(widen(hn::PromoteTo(lanes, hn::LoadU(stored, in + i))), hn::ScalableTag<float>(),
-               out + i);
-  }
-  for (; i < count; ++i) out[i] = static_cast<float>(stored_real(values, i));
-}
-
-using Bits = hn::Vec<hn::ScalableTag<std::int32_t>>;
-using Floats = hn::Vec<hn::ScalableTag<float>>;
-
-struct FromInteger {
-  HWY_INLINE Floats operator()(Bits bits) const {
-    return hn::ConvertTo(hn::ScalableTag<float>(), bits);
+struct Unchanged {
+  template <class Real>
+  HWY_INLINE Real operator()(Real values) const {
+    return values;
   }
 };
 
-struct FromBf16 {
-  HWY_INLINE Floats operator()(Bits bits) const {
-    return hn::BitCast(hn::ScalableTag<float>(), hn::ShiftLeft<16>(bits));
+struct Scaling {
+  float scale;
+
+  HWY_INLINE float operator()(float code) const { return code * scale; }
+  HWY_INLINE Floats operator()(Floats codes) const {
+    return hn::Mul(codes, hn::Set(kFloats, scale));
   }
 };
 
-/// Decodes a float with a sign bit, kExponentBits and kMantissaBits. Subnormals are converted as
-/// integers, since multiplying them is slow. In a type without infinities only the all-ones
-/// magnitude is NaN.
-template <int kExponentBits, int kMantissaBits, bool kHasInfinity>
-struct FromSmallFloat {
-  HWY_INLINE Floats operator()(Bits bits) const {
-    const hn::ScalableTag<std::int32_t> di;
-    const hn::ScalableTag<float> df;
-    constexpr int kSignBit = kExponentBits + kMantissaBits;
-    constexpr int kBias = (1 << (kExponentBits - 1)) - 1;
-    constexpr int kAll = (1 << kSignBit) - 1;
-    constexpr int kFirstSpecial = kHasInfinity ? kAll >> kMantissaBits << kMantissaBits : kAll;
-    constexpr float kSmallest = 1.0F / static_cast<float>(1 << (kBias - 1 + kMantissaBits));
+struct ShiftedScaling {
+  float zero_point, scale, bias;
 
-    const auto magnitude = hn::And(bits, hn::Set(di, kAll));
-    const auto moved = hn::ShiftLeft<23 - kMantissaBits>(magnitude);
-    const auto subnormal = hn::Mul(hn::ConvertTo(df, magnitude), hn::Set(df, kSmallest));
-    auto result = hn::Add(moved, hn::Set(di, (127 - kBias) << 23));
-    result = hn::IfThenElse(hn::Lt(magnitude, hn::Set(di, 1 << kMantissaBits)),
-                            hn::BitCast(di, subnormal), result);
-    result = hn::IfThenElse(hn::Lt(magnitude, hn::Set(di, kFirstSpecial)), result,
-                            hn::Or(moved, hn::Set(di, 0x7f800000)));
-    return hn::BitCast(df, hn::Or(result, hn::ShiftLeft<31 - kSignBit>(hn::Xor(bits, magnitude))));
+  HWY_INLINE float operator()(float code) const { return (code - zero_point) * scale + bias; }
+  HWY_INLINE Floats operator()(Floats codes) const {
+    const Floats centred = hn::Sub(codes, hn::Set(kFloats, zero_point));
+    return hn::Add(hn::Mul(centred, hn::Set(kFloats, scale)), hn::Set(kFloats, bias));
   }
 };
 
-// Without a hardware instruction for it, Highway's f16 conversion loses infinities and NaN.
-#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
-/// The bits of the f16 that an fp8 code stands for; for E4M3, that over 256.
-template <DType kType, class Tag>
-HWY_INLINE hn::Vec<Tag> f16_bits(Tag words, const std::int8_t* codes) {
-  const auto bits = hn::PromoteTo(words, hn::LoadU(hn::Rebind<std::int8_t, Tag>(), codes));
-  if constexpr (kType == DType::f8e5m2) return hn::ShiftLeft<8>(bits);
-  // The shift leaves a copy of the sign in the top bit of the exponent. That bit must be set for
-  // NaN alone, the one code that carries into it when 1 is added.
-  const auto top = hn::Set(words, 0x4000);
-  const auto moved = hn::AndNot(top, hn::ShiftLeft<7>(bits));
-  return hn::OrAnd(moved, hn::Add(moved, hn::Set(words, 0x80)), top);
-}
-
-/// Returns how many elements it has decoded.
-template <DType kType>
-HWY_INLINE std::int64_t decode_as_f16(const Values& values, std::int64_t count, float* out) {
-  const hn::ScalableTag<float> floats;
-  const hn::Rebind<hwy::float16_t, decltype(floats)> halves;
-  const hn::ScalableTag<std::int16_t> words;
-  const auto step = static_cast<std::int64_t>(hn::Lanes(floats));
-  const void* const data = values.data;
-  std::int64_t done = 0;
+/// Writes map(element) for the indices from `at` up to `end`.
+template <DType kType, class Map>
+HWY_INLINE void decode_range(const void* data, std::int64_t at, std::int64_t end, float* out,
+                             const Map map) {
 #pragma GCC unroll 2
-  for (; done + 2 * step <= count; done += 2 * step) {
-    const auto store = [&](std::int64_t at, auto bits) HWY_ATTR {
-      auto decoded = hn::PromoteTo(floats, hn::BitCast(halves, bits));
-      if constexpr (kType == DType::f8e4m3) decoded = hn::Mul(decoded, hn::Set(floats, 256));
-      hn::StoreU(decoded, floats, out + at);
-    };
-    if constexpr (kType == DType::f16) {
-      for (const std::int64_t at : {done, done + step})
-        store(at, hn::LoadU(halves, static_cast<const hwy::float16_t*>(data) + at));
-    } else {
-      const hn::Half<decltype(words)> half;
-      const auto bits = f16_bits<kType>(words, static_cast<const std::int8_t*>(data) + done);
-      store(done, hn::LowerHalf(half, bits));
-      store(done + step, hn::UpperHalf(half, bits));
-    }
+  for (; at + 2 * kFloatLanes <= end; at += 2 * kFloatLanes) {
+    const FloatPair pair = load_pair<kType>(data, at);
+    store_pair({map(pair.low), map(pair.high)}, out + at);
   }
-  return done;
-}
-#else
-template <DType kType>
-HWY_INLINE std::int64_t decode_as_f16(const Values& /*values*/, std::int64_t /*count*/,
-                                      float* /*out*/) {
-  return 0;
-}
-#endif
-
-template <DType kType, class Stored, class Widen>
-HWY_INLINE void decode_small_floats(const Values& values, std::int64_t count, float* out,
-                                    Widen widen) {
-  const std::int64_t done = decode_as_f16<kType>(values, count, out);
-  widen_to_floats<Stored>(values.from(done), count - done, out + done, widen);
+  if (at + kFloatLanes <= end) {
+    hn::StoreU(map(load_floats<kType>(data, at)), kFloats, out + at);
+    at += kFloatLanes;
+  }
+  for (; at < end; ++at) out[at] = map(static_cast<float>(stored_real({data, kType, {}}, at)));
 }
 
 void decode_floats(const Values& values, std::int64_t count, float* out) {
-  using std::uint8_t;
-  switch (values.dtype) {
-    case DType::f16:
-      return decode_small_floats<DType::f16, std::uint16_t>(values, count, out,
-                                                            FromSmallFloat<5, 10, true>());
-    case DType::bf16: return widen_to_floats<std::uint16_t>(values, count, out, FromBf16());
-    case DType::f8e4m3:
-      return decode_small_floats<DType::f8e4m3, uint8_t>(values, count, out,
-                                                         FromSmallFloat<4, 3, false>());
-    case DType::f8e5m2:
-      return decode_small_floats<DType::f8e5m2, uint8_t>(values, count, out,
-                                                         FromSmallFloat<5, 2, true>());
-    case DType::i8: return widen_to_floats<std::int8_t>(values, count, out, FromInteger());
-    case DType::u8: return widen_to_floats<uint8_t>(values, count, out, FromInteger());
-    case DType::i16: return widen_to_floats<std::int16_t>(values, count, out, FromInteger());
-    case DType::u16: return widen_to_floats<std::uint16_t>(values, count, out, FromInteger());
-    case DType::boolean:
-      for (std::int64_t i = 0; i < count; ++i) {
-        out[i] = stored_as<uint8_t>(values, i) != 0 ? 1.0F : 0.0F;
-      }
-      return;
-    default:
-      for (std::int64_t i = 0; i < count; ++i) out[i] = static_cast<float>(stored_real(values, i));
+  using enum DType;
+  const auto decode = [&](auto type) HWY_ATTR {
+    decode_range<type()>(values.data, 0, count, out, Unchanged());
+  };
+  if (with_one_of<bf16, f16, f8e4m3, f8e5m2, i8, u8, i16, u16>(values.dtype, decode)) return;
+  if (values.dtype == boolean) {
+    for (std::int64_t i = 0; i < count; ++i)
+      out[i] = stored_as<std::uint8_t>(values, i) != 0 ? 1.0F : 0.0F;
+  } else {
+    for (std::int64_t i = 0; i < count; ++i) out[i] = static_cast<float>(stored_real(values, i));
   }
 }
 
@@ -185,20 +101,28 @@ void decode_doubles(const Values& values, std::int64_t count, double* out) {
   }
 }
 
-void scale_code_groups(const std::int8_t* codes, const CodeFactors* factors, std::int64_t count,
-                       float* out) {
-  const hn::CappedTag<float, kCodesOfFactors> floats;
-  const hn::RebindToSigned<decltype(floats)> words;
-  const hn::Rebind<std::int8_t, decltype(floats)> bytes;
-  for (std::int64_t first = 0; first < count; first += kCodesOfFactors, ++factors) {
-    const auto scale = hn::Set(floats, factors->scale);
-    const auto offset = hn::Set(floats, factors->offset);
-    for (std::size_t i = 0; i < kCodesOfFactors; i += hn::Lanes(floats)) {
-      const auto code = hn::PromoteTo(words, hn::LoadU(bytes, codes + first + i));
-      hn::StoreU(hn::Add(hn::Mul(scale, hn::ConvertTo(floats, code)), offset), floats,
-                 out + first + i);
+template <DType kType>
+void scale_each_block(const void* codes, std::int64_t count, const CodeBlocks blocks, float* out) {
+  std::int64_t at = 0;
+  std::int64_t end = std::min(blocks.first_length, count);
+  for (std::int64_t i = 0; at < count; ++i, at = end, end += std::min(blocks.length, count - end)) {
+    if (blocks.zero_points == nullptr) {
+      decode_range<kType>(codes, at, end, out, Scaling{blocks.scales[i]});
+    } else {
+      decode_range<kType>(
+          codes, at, end, out,
+          ShiftedScaling{blocks.zero_points[i], blocks.scales[i], blocks.biases[i]});
     }
   }
+}
+
+void scale_blocks(const Values& codes, std::int64_t count, const CodeBlocks& blocks, float* out) {
+  using enum DType;
+  const auto scale = [&](auto type)
+                         HWY_ATTR { scale_each_block<type()>(codes.data, count, blocks, out); };
+  if (with_one_of<f32, f8e4m3, i8, u8>(codes.dtype, scale)) return;
+  decode_floats(codes, count, out);
+  scale_each_block<f32>(out, count, blocks, out);
 }
 
 }  // namespace tensoreval::cpu::HWY_NAMESPACE
@@ -221,9 +145,8 @@ const double* as_doubles(const Values& values, std::int64_t count, double* scrat
   return scratch;
 }
 
-void scale_codes(const std::int8_t* codes, const CodeFactors* factors, std::int64_t count,
-                 float* out) {
-  TENSOREVAL_DISPATCH(scale_code_groups)(codes, factors, count, out);
+void scale_codes(const Values& codes, std::int64_t count, const CodeBlocks& blocks, float* out) {
+  TENSOREVAL_DISPATCH(scale_blocks)(codes, count, blocks, out);
 }
 
 }  // namespace tensoreval::cpu

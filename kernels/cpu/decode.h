@@ -15,14 +15,18 @@ const float* as_floats(const Values& values, std::int64_t count, float* scratch)
 /// Gives what value_at() gives. Returns the values themselves when they are plain f64.
 const double* as_doubles(const Values& values, std::int64_t count, double* scratch);
 
-struct CodeFactors {
-  float scale;
-  float offset;
+/// Consecutive runs of codes, and an element of each array for each run.
+struct CodeBlocks {
+  std::int64_t first_length;
+  std::int64_t length;
+  const float* scales;
+  /// Both are null, or neither.
+  const float* zero_points;
+  const float* biases;
 };
-inline constexpr int kCodesOfFactors = 16;
 
-/// Writes scale * code + offset, rounded after each step. `count` is a multiple of kCodesOfFactors.
-void scale_codes(const std::int8_t* codes, const CodeFactors* factors, std::int64_t count,
-                 float* out);
+/// Writes (code - zero_point) * scale + bias, rounded to f32 after each step. Codes of f32 may lie
+/// in `out`.
+void scale_codes(const Values& codes, std::int64_t count, const CodeBlocks& blocks, float* out);
 
 }  // namespace tensoreval::cpu

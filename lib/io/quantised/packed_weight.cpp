@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "kernels/cpu/decode.h"
-#include "kernels/cpu/vectorised.h"
 #include "lib/io/quantised/fields.h"
 #include "lib/tensor/scratch_buffer.h"
 #include "lib/tensor/tensor_reader.h"
@@ -13,23 +12,26 @@
 namespace tensoreval {
 namespace {
 
-/// A box of the scales, zero points or biases; zeros if the weight has none.
+/// A box of the scales, zero points or biases, each plus `addend`. Without a reader, just that.
 class BlockValues {
  public:
-  BlockValues(const std::optional<TensorReader>& reader, const Box& box)
-      : stored_(box.count() * sizeof(double)), reals_(box.count() * sizeof(double)) {
+  /// The default changes nothing, not even the sign of a zero.
+  BlockValues(const std::optional<TensorReader>& reader, const Box& box, float addend = -0.0F)
+      : floats_(box.count() * sizeof(float)) {
+    const std::int64_t count = box.count();
+    std::fill_n(data(), count, addend);
     if (!reader) return;
-    values_ = cpu::as_doubles(reader->read(box, stored_.data()), box.count(),
-                              reinterpret_cast<double*>(reals_.data()));
+    const ScratchBuffer stored(count * sizeof(double));
+    const ScratchBuffer reals(count * sizeof(double));
+    const double* const values = cpu::as_doubles(reader->read(box, stored.data()), count,
+                                                 reinterpret_cast<double*>(reals.data()));
+    std::transform(values, values + count, data(),
+                   [addend](double value) { return static_cast<float>(value) + addend; });
   }
-  float operator[](std::int64_t index) const {
-    return values_ == nullptr ? 0 : static_cast<float>(values_[index]);
-  }
+  [[nodiscard]] float* data() const { return reinterpret_cast<float*>(floats_.data()); }
 
  private:
-  ScratchBuffer stored_;
-  ScratchBuffer reals_;
-  const double* values_ = nullptr;
+  ScratchBuffer floats_;
 };
 
 class WeightDecoder {
@@ -56,15 +58,12 @@ class WeightDecoder {
   }
 
  private:
-  void look_up(const Values& codes, std::int64_t count, float* out) const {
-    if (!weight_->code_book.empty()) {
-      const float* const book = weight_->code_book.data();
-      for (std::int64_t i = 0; i < count; ++i) out[i] = book[stored_as<std::uint8_t>(codes, i)];
-    } else if (!fits_f32(codes.dtype)) {
-      for (std::int64_t i = 0; i < count; ++i) out[i] = static_cast<float>(stored_real(codes, i));
-    } else if (const float* const floats = cpu::as_floats(codes, count, out); floats != out) {
-      std::copy_n(floats, count, out);
-    }
+  /// The codes themselves; or what they stand for in the code book, in `out`.
+  Values looked_up(const Values& codes, std::int64_t count, float* out) const {
+    if (weight_->code_book.empty()) return codes;
+    const float* const book = weight_->code_book.data();
+    for (std::int64_t i = 0; i < count; ++i) out[i] = book[stored_as<std::uint8_t>(codes, i)];
+    return {out, DType::f32, {}};
   }
 
   [[nodiscard]] std::int64_t block_of_row(std::int64_t row) const {
@@ -89,31 +88,29 @@ class WeightDecoder {
     const Values codes = codes_.read(box, stored.data());
     const Box blocks = blocks_of(box);
     const BlockValues scales(scales_, blocks);
-    const BlockValues zero_points(zero_points_, blocks);
+    const BlockValues zero_points(zero_points_, blocks, weight_->zero_point);
     const BlockValues biases(biases_, blocks);
-    const auto scale_run = [&](std::int64_t block, float* values, std::int64_t count) {
-      const float zero = zero_points[block] + weight_->zero_point;
-      const float scale = scales[block];
-      // Adding -0 changes nothing, not even the sign of a zero.
-      const float bias = biases_ ? biases[block] : -0.0F;
-      for (std::int64_t i = 0; i < count; ++i) values[i] = (values[i] - zero) * scale + bias;
-    };
+    const bool is_shifted = zero_points_ || biases_ || weight_->zero_point != 0;
     const std::int64_t width = box.extent[1];
+    const std::int64_t length = weight_->block_columns;
     for (std::int64_t row = 0; row < box.extent[0]; ++row, out += width) {
-      look_up(codes.from(row * width), width, out);
-      std::int64_t block =
+      const Values own = looked_up(codes.from(row * width), width, out);
+      const std::int64_t first =
           (block_of_row(box.origin[0] + row) - blocks.origin[0]) * blocks.extent[1];
-      if (!weight_->block_of_column.empty()) {
-        for (std::int64_t i = 0; i < width; ++i)
-          scale_run(block + weight_->block_of_column[box.origin[1] + i], out + i, 1);
+      const cpu::CodeBlocks factors = {length - box.origin[1] % length, length,
+                                       scales.data() + first,
+                                       is_shifted ? zero_points.data() + first : nullptr,
+                                       is_shifted ? biases.data() + first : nullptr};
+      if (weight_->block_of_column.empty()) {
+        cpu::scale_codes(own, width, factors, out);
         continue;
       }
-      std::int64_t run = weight_->block_columns - box.origin[1] % weight_->block_columns;
-      cpu::vectorised([&] {
-        for (std::int64_t done = 0; done < width;
-             done += std::exchange(run, weight_->block_columns))
-          scale_run(block++, out + done, std::min(run, width - done));
-      });
+      const float* const floats = cpu::as_floats(own, width, out);
+      for (std::int64_t i = 0; i < width; ++i) {
+        const std::int64_t block = first + weight_->block_of_column[box.origin[1] + i];
+        out[i] =
+            (floats[i] - zero_points.data()[block]) * scales.data()[block] + biases.data()[block];
+      }
     }
   }
 

@@ -1,15 +1,14 @@
 // What the decoders of GGUF's blocks share.
 //
-// Each block is unpacked into signed bytes, with a scale and an offset for every 16. One kernel
-// then applies those in f32, in the same order of operations as the format's own library, so the
-// values agree to the bit.
+// Each block is unpacked into signed bytes, which are scaled in f32. That is the order of
+// operations of the format's own library, so the values agree to the bit. A Writer does what
+// depends on the instruction set: it reads f16 factors, and scales and stores the codes.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cstring>
 
-#include "kernels/cpu/decode.h"
 #include "lib/tensor/values.h"
 
 namespace tensoreval::gguf {
@@ -24,10 +23,6 @@ Word word_at(Bytes bytes) {
   Word word;
   std::memcpy(&word, bytes, sizeof word);
   return word;
-}
-
-inline float half_at(Bytes bytes) {
-  return decode_f16(word_at<std::uint16_t>(bytes));
 }
 
 /// The bits of each byte, lowest first.
@@ -65,31 +60,16 @@ auto joined(std::array<std::uint8_t, kCount> low, const std::array<std::uint8_t,
   return low;
 }
 
-/// Values that have been unpacked, and wait to be scaled.
-struct Batch {
-  static constexpr int kValues = 2048;
-  alignas(64) std::array<std::int8_t, kValues> codes;
-  std::array<cpu::CodeFactors, kValues / cpu::kCodesOfFactors> factors;
-};
-
-struct Cursor {
-  Batch* batch;
-  std::size_t at;
-};
-
-/// Adds kCount signed bytes. Fewer than a group must have the factors of the rest of their group.
-/// The default offset changes nothing, not even the sign of a zero.
-template <int kCount>
-Cursor emit(const void* codes, float scale, Cursor out, float offset = -0.0F) {
-  std::memcpy(&out.batch->codes[out.at], codes, kCount);
-  for (int first = 0; first < kCount; first += cpu::kCodesOfFactors)
-    out.batch->factors[(out.at + first) / cpu::kCodesOfFactors] = {scale, offset};
-  return {out.batch, out.at + kCount};
+/// Writes scale * code + offset for kCount signed bytes. The default offset changes nothing, not
+/// even the sign of a zero.
+template <int kCount, class Writer>
+Writer emit(const void* codes, float scale, Writer out, float offset = -0.0F) {
+  return out.template scaled<kCount>(static_cast<const std::int8_t*>(codes), scale, offset);
 }
 
 /// The same for code_of(quants), which takes 16 at a time: wider loads would wait for their stores.
-template <int kCount, class CodeOf>
-Cursor emit_mapped(Bytes quants, CodeOf code_of, float scale, Cursor out, float offset = -0.0F) {
+template <int kCount, class CodeOf, class Writer>
+Writer emit_mapped(Bytes quants, CodeOf code_of, float scale, Writer out, float offset = -0.0F) {
   for (int first = 0; first < kCount; first += sizeof(Piece)) {
     const Piece codes = code_of(word_at<Piece>(quants + first));
     out = emit<sizeof codes>(&codes, scale, out, offset);
@@ -97,14 +77,14 @@ Cursor emit_mapped(Bytes quants, CodeOf code_of, float scale, Cursor out, float 
   return out;
 }
 
-template <int kCount>
-Cursor emit_centred(Bytes quants, float scale, std::uint8_t centre, Cursor out) {
+template <int kCount, class Writer>
+Writer emit_centred(Bytes quants, float scale, std::uint8_t centre, Writer out) {
   return emit_mapped<kCount>(
       quants, [centre](Piece q) { return q - centre; }, scale, out);
 }
 
-template <int kCount>
-Cursor emit_offset(Bytes quants, float scale, float offset, Cursor out) {
+template <int kCount, class Writer>
+Writer emit_offset(Bytes quants, float scale, float offset, Writer out) {
   return emit_mapped<kCount>(
       quants, [](Piece q) { return q; }, scale, out, offset);
 }

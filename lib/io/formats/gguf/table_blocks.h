@@ -24,8 +24,8 @@ inline constexpr auto kDoubledE2m1 = [] {
 }();
 
 /// The low nibbles hold the first half of the codes, and the high nibbles the second.
-template <int kCount>
-Cursor emit_looked_up(Bytes packed, float scale, const Levels& levels, Cursor out) {
+template <int kCount, class Writer>
+Writer emit_looked_up(Bytes packed, float scale, const Levels& levels, Writer out) {
   const Quants<kCount> quants = unpack<kCount, 4, kCount / 2>(packed);
   std::array<std::int8_t, kCount> codes;
   for (int i = 0; i < kCount; ++i) codes[i] = levels[quants[i]];
@@ -40,25 +40,30 @@ inline int nibble_of(Bytes bytes, int index) {
   return bits_of(bytes[index / 2], 4 * (index % 2), 4);
 }
 
-inline Cursor iq4_nl(Bytes block, Cursor out) {
-  return emit_looked_up<32>(block + 2, half_at(block), kNonLinear, out);
+template <class Writer>
+Writer iq4_nl(Bytes block, Writer out) {
+  return emit_looked_up<32>(block + 2, Writer::half_at(block), kNonLinear, out);
 }
 
-inline Cursor iq4_xs(Bytes block, Cursor out) {
+template <class Writer>
+Writer iq4_xs(Bytes block, Writer out) {
   for (int group = 0; group < 8; ++group) {
     const int scale =
         nibble_of(block + 4, group) + 16 * bits_of(word_at<std::uint16_t>(block + 2), 2 * group, 2);
     out = emit_looked_up<32>(block + 8 + 16 * group,
-                             half_at(block) * static_cast<float>(scale - 32), kNonLinear, out);
+                             Writer::half_at(block) * static_cast<float>(scale - 32), kNonLinear,
+                             out);
   }
   return out;
 }
 
-inline Cursor mxfp4(Bytes block, Cursor out) {
+template <class Writer>
+Writer mxfp4(Bytes block, Writer out) {
   return emit_looked_up<32>(block + 1, std::ldexp(1.0F, block[0] - 128), kDoubledE2m1, out);
 }
 
-inline Cursor nvfp4(Bytes block, Cursor out) {
+template <class Writer>
+Writer nvfp4(Bytes block, Writer out) {
   for (int group = 0; group < 4; ++group) {
     const std::uint8_t code = block[group] & 0x7fU;
     const float scale = block[group] == 0x7f ? 0 : code == 0x7f ? 480 : decode_f8e4m3(code);
@@ -85,8 +90,8 @@ inline unsigned with_even_parity(unsigned signs) {
 }
 
 /// Adds the levels of a grid's point, negated by the bits of `signs`.
-template <int kCount, class Grid>
-Cursor emit_point(const Grid& grid, int point, float scale, unsigned signs, Cursor out) {
+template <int kCount, class Grid, class Writer>
+Writer emit_point(const Grid& grid, int point, float scale, unsigned signs, Writer out) {
   using Point [[gnu::vector_size(8)]] = std::int8_t;
   std::uint64_t levels = 0;
   std::memcpy(&levels, &grid[point * kCount], kCount);
@@ -95,80 +100,89 @@ Cursor emit_point(const Grid& grid, int point, float scale, unsigned signs, Curs
   return emit<kCount>(&codes, scale, out);
 }
 
-inline float iq_scale(Bytes block, int code, float unit) {
-  return half_at(block) * (0.5F + static_cast<float>(code)) * unit;
+inline float iq_scale(float factor, int code, float unit) {
+  return factor * (0.5F + static_cast<float>(code)) * unit;
 }
 
 // Below, a block has 32 runs of 8 values, and 4 runs make a group.
 
-inline Cursor iq2_xxs(Bytes block, Cursor out) {
+template <class Writer>
+Writer iq2_xxs(Bytes block, Writer out) {
   for (int run = 0; run < 32; ++run) {
     const Bytes group = block + 2 + run / 4 * 8;
     const auto word = word_at<std::uint32_t>(group + 4);
     out = emit_point<8>(kGrid<kIq2XxsDigits, 8, 25, 43>, group[run % 4],
-                        iq_scale(block, bits_of(word, 28, 4), 0.25F),
+                        iq_scale(Writer::half_at(block), bits_of(word, 28, 4), 0.25F),
                         with_even_parity(bits_of(word, run % 4 * 7, 7)), out);
   }
   return out;
 }
 
-inline Cursor iq2_xs(Bytes block, Cursor out) {
+template <class Writer>
+Writer iq2_xs(Bytes block, Writer out) {
   for (int run = 0; run < 32; ++run) {
     const auto word = word_at<std::uint16_t>(block + 2 + 2 * run);
     out = emit_point<8>(kGrid<kIq2XsDigits, 8, 25, 43>, bits_of(word, 0, 9),
-                        iq_scale(block, nibble_of(block + 66, run / 2), 0.25F),
+                        iq_scale(Writer::half_at(block), nibble_of(block + 66, run / 2), 0.25F),
                         with_even_parity(bits_of(word, 9, 7)), out);
   }
   return out;
 }
 
-inline Cursor iq2_s(Bytes block, Cursor out) {
+template <class Writer>
+Writer iq2_s(Bytes block, Writer out) {
   for (int run = 0; run < 32; ++run) {
     const int point = block[2 + run] + 256 * bits_of(block[66 + run / 4], run % 4 * 2, 2);
-    out =
-        emit_point<8>(kGrid<kIq2SDigits, 8, 25, 43>, point,
-                      iq_scale(block, nibble_of(block + 74, run / 2), 0.25F), block[34 + run], out);
+    out = emit_point<8>(kGrid<kIq2SDigits, 8, 25, 43>, point,
+                        iq_scale(Writer::half_at(block), nibble_of(block + 74, run / 2), 0.25F),
+                        block[34 + run], out);
   }
   return out;
 }
 
-inline Cursor iq3_xxs(Bytes block, Cursor out) {
+template <class Writer>
+Writer iq3_xxs(Bytes block, Writer out) {
   for (int half = 0; half < 64; ++half) {
     const auto word = word_at<std::uint32_t>(block + 66 + half / 8 * 4);
     const unsigned signs = with_even_parity(bits_of(word, half / 2 % 4 * 7, 7));
     out = emit_point<4>(kGrid<kIq3XxsDigits, 4, 12, 20, 28, 36, 44, 52, 62>, block[2 + half],
-                        iq_scale(block, bits_of(word, 28, 4), 0.5F), signs >> half % 2 * 4, out);
+                        iq_scale(Writer::half_at(block), bits_of(word, 28, 4), 0.5F),
+                        signs >> half % 2 * 4, out);
   }
   return out;
 }
 
-inline Cursor iq3_s(Bytes block, Cursor out) {
+template <class Writer>
+Writer iq3_s(Bytes block, Writer out) {
   for (int half = 0; half < 64; ++half) {
     const int point = block[2 + half] + 256 * bits_of(block[66 + half / 8], half % 8, 1);
     out = emit_point<4>(kGrid<kIq3SDigits, 1, 3, 5, 7, 9, 11, 13, 15>, point,
-                        iq_scale(block, nibble_of(block + 106, half / 8), 2),
+                        iq_scale(Writer::half_at(block), nibble_of(block + 106, half / 8), 2),
                         block[74 + half / 2] >> half % 2 * 4, out);
   }
   return out;
 }
 
 /// The levels are -1, 0 and 1, lowered or raised by an eighth, so they are counted in eighths.
-inline Cursor emit_iq1(int point, float d, int scale, int is_lowered, Cursor out) {
+template <class Writer>
+Writer emit_iq1(int point, float d, int scale, int is_lowered, Writer out) {
   const auto& grid = is_lowered != 0 ? kGrid<kIq1SDigits, -9, -1, 7> : kGrid<kIq1SDigits, -7, 1, 9>;
   return emit_point<8>(grid, point, d * static_cast<float>(1 + 2 * scale) / 8, 0, out);
 }
 
-inline Cursor iq1_s(Bytes block, Cursor out) {
+template <class Writer>
+Writer iq1_s(Bytes block, Writer out) {
   for (int run = 0; run < 32; ++run) {
     const auto word = word_at<std::uint16_t>(block + 34 + run / 4 * 2);
-    out = emit_iq1(block[2 + run] + 256 * bits_of(word, run % 4 * 3, 3), half_at(block),
+    out = emit_iq1(block[2 + run] + 256 * bits_of(word, run % 4 * 3, 3), Writer::half_at(block),
                    bits_of(word, 12, 3), bits_of(word, 15, 1), out);
   }
   return out;
 }
 
 /// The block's factor is spread over the top nibbles of its four words of scales.
-inline Cursor iq1_m(Bytes block, Cursor out) {
+template <class Writer>
+Writer iq1_m(Bytes block, Writer out) {
   const auto scales = [block](int word) { return word_at<std::uint16_t>(block + 48 + 2 * word); };
   int factor = 0;
   for (int word = 0; word < 4; ++word) factor |= bits_of(scales(word), 12, 4) << 4 * word;
