@@ -21,11 +21,13 @@ struct DiffParams {
   double golden_factor = 1;
   double test_factor = 1;
   double error_factor = 1;
-  /// Maxima already seen in other chunks. A kernel may start from them, which lets it skip work on
-  /// blocks that cannot exceed them.
+  /// Maxima already seen in other chunks. A kernel need be right only where it exceeds
+  /// them, which lets it skip work on most blocks.
   double known_rel = 0;
   double known_ulp = 0;
   double known_atol_needed = 0;
+  double known_golden = 0;
+  double known_abs_test = 0;
 
   [[nodiscard]] bool is_rescaled() const {
     return golden_factor != 1 || test_factor != 1 || error_factor != 1;
@@ -63,6 +65,8 @@ inline DiffParams knowing(DiffParams params, const DiffState& reached) {
   params.known_rel = fmax(params.known_rel, reached.max_rel);
   params.known_ulp = fmax(params.known_ulp, reached.max_ulp);
   params.known_atol_needed = fmax(params.known_atol_needed, reached.atol_needed);
+  params.known_golden = fmax(params.known_golden, reached.max_golden);
+  params.known_abs_test = fmax(params.known_abs_test, reached.max_abs_test);
   return params;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/common/diff_state.h"
+#include "kernels/common/run_request.h"
 
 namespace tensoreval {
 
@@ -73,6 +74,8 @@ struct DiffAndRows {
 struct RowErrorRequest {
   RowErrorParams params;
   RowSummary* summary = nullptr;
+  /// A kernel is free to leave this unmet.
+  RunRequest* runs = nullptr;
 };
 
 TENSOREVAL_HOST_DEVICE inline void add_to_row(RowError& row, const RowErrorParams& params,

@@ -10,6 +10,7 @@
 #include "kernels/cpu/decode.h"
 #include "kernels/cpu/dispatch.h"
 #include "kernels/cpu/kernels.h"
+#include "kernels/cpu/run_sums.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/diff.cpp"
@@ -83,10 +84,8 @@ bool add_finite_block(DiffState& state, const DiffParams& params, const T* golde
   if (golden == test) return add_identical(state, golden, count, rows);
   const std::optional<double> max_abs = add_sums(state, golden, test, count, rows);
   if (!max_abs) return false;
-  if constexpr (std::is_same_v<T, float>) {
-    if (screen != nullptr && screen->add(state, golden, test, count, *max_abs)) return true;
-  }
-  add_extremes(state, params, golden, test, count);
+  if (screen == nullptr || !screen->add(state, *max_abs))
+    add_extremes(state, params, golden, test, count);
   return true;
 }
 
@@ -113,34 +112,85 @@ void add_uneven_block(DiffState& state, const DiffParams& params, const T* golde
   }
 }
 
-template <class T, class Decode>
+/// Hands out the blocks of a chunk, decoded.
+template <class T>
+class BlockDecoder {
+ public:
+  struct Block {
+    /// The same pointer if both sides have the same bytes.
+    const T* golden;
+    const T* test;
+    /// Set if it has scanned the block.
+    const DiffScreen* screen = nullptr;
+  };
+
+  BlockDecoder(const Values& golden, const Values& test, const DiffParams& params)
+      : golden_(golden),
+        test_(test),
+        are_stored_alike_(golden.dtype == test.dtype && golden.affine == test.affine),
+        screen_(params, golden.dtype, test.dtype) {}
+
+  HWY_INLINE Block decode(const DiffState& state, std::int64_t first, std::int64_t length) {
+    const Values golden = golden_.from(first);
+    const Values test = test_.from(first);
+    if (are_stored_alike_ &&
+        std::memcmp(golden.data, test.data, length * size_of(golden.dtype)) == 0) {
+      const T* const both = as_reals(golden, length, golden_scratch_.data());
+      return {both, both};
+    }
+    if constexpr (std::is_same_v<T, float>) {
+      if (screen_.takes(length)) {
+        const auto [g, t] = screen_.scan(state, golden, test, length,
+                                         {golden_scratch_.data(), test_scratch_.data()});
+        return {g, t, &screen_};
+      }
+    }
+    return {as_reals(golden, length, golden_scratch_.data()),
+            as_reals(test, length, test_scratch_.data())};
+  }
+
+ private:
+  static const T* as_reals(const Values& values, std::int64_t count, T* scratch) {
+    if constexpr (std::is_same_v<T, float>) {
+      return as_floats(values, count, scratch);
+    } else {
+      return as_doubles(values, count, scratch);
+    }
+  }
+
+  alignas(64) std::array<T, kBlock<T>> golden_scratch_;
+  alignas(64) std::array<T, kBlock<T>> test_scratch_;
+  const Values& golden_;
+  const Values& test_;
+  bool are_stored_alike_;
+  DiffScreen screen_;
+};
+
+template <class T>
 DiffState diff_blocks(const Values& golden, const Values& test, std::int64_t count,
-                      const DiffParams& params, const RowErrorRequest* rows, Decode decode) {
-  alignas(64) std::array<T, kBlock<T>> golden_scratch;
-  alignas(64) std::array<T, kBlock<T>> test_scratch;
+                      const DiffParams& params, const RowErrorRequest* rows) {
   DiffState state;
   state.max_rel = params.known_rel;
   state.max_ulp = params.known_ulp;
   state.atol_needed = params.known_atol_needed;
-  const DiffScreen screen(params, golden.dtype, test.dtype);
-  const DiffScreen* const usable = screen.is_usable() ? &screen : nullptr;
+  BlockDecoder<T> decoder(golden, test, params);
   RowWalker walker(rows);
   RowWalker no_rows(nullptr);
-  const bool are_stored_alike = golden.dtype == test.dtype && golden.affine == test.affine;
+  RunRequest* const runs = rows != nullptr ? rows->runs : nullptr;
+  if (runs != nullptr) runs->is_met = std::is_same_v<T, float> && kBlock<T> % runs->length == 0;
   for (std::int64_t first = 0; first < count; first += kBlock<T>) {
     const std::int64_t length = std::min(kBlock<T>, count - first);
-    const T* const g = decode(golden.from(first), length, golden_scratch.data());
-    const bool is_identical =
-        are_stored_alike && std::memcmp(golden.from(first).data, test.from(first).data,
-                                        length * size_of(golden.dtype)) == 0;
-    const T* const t = is_identical ? g : decode(test.from(first), length, test_scratch.data());
+    const auto [g, t, screen] = decoder.decode(state, first, length);
     std::int64_t done = length / kWidestVector * kWidestVector;
     const std::int64_t walked = walker.cuts_evenly(done, kWidestVector) ? done : 0;
     if (done > 0 &&
-        !add_finite_block(state, params, g, t, done, walked > 0 ? walker : no_rows, usable))
+        !add_finite_block(state, params, g, t, done, walked > 0 ? walker : no_rows, screen))
       done = 0;
     if (done < length) add_uneven_block(state, params, g + done, t + done, length - done);
     if (rows != nullptr) add_rows(g + walked, t + walked, length - walked, walker);
+    if constexpr (std::is_same_v<T, float>) {
+      if (runs != nullptr && runs->is_met) sum_runs(g, t, length, runs->from(first));
+    }
   }
   walker.end_row();
   return state;
@@ -148,10 +198,9 @@ DiffState diff_blocks(const Values& golden, const Values& test, std::int64_t cou
 
 DiffState diff_vectors(const Values& golden, const Values& test, std::int64_t count,
                        const DiffParams& params, const RowErrorRequest* rows) {
-  if (golden.is_narrow() && test.is_narrow()) {
-    return diff_blocks<float>(golden, test, count, params, rows, as_floats);
-  }
-  return diff_blocks<double>(golden, test, count, params, rows, as_doubles);
+  if (golden.is_narrow() && test.is_narrow())
+    return diff_blocks<float>(golden, test, count, params, rows);
+  return diff_blocks<double>(golden, test, count, params, rows);
 }
 
 }  // namespace tensoreval::cpu::HWY_NAMESPACE

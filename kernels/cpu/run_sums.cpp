@@ -10,88 +10,95 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "kernels/cpu/floats-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace tensoreval::cpu::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 
 #if HWY_TARGET != HWY_SCALAR
-constexpr hn::ScalableTag<float> kFloats;
-constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(kFloats));
-using Floats = hn::Vec<hn::ScalableTag<float>>;
-
-/// Joins the lanes of each of `kCount` vectors, term(first) on, and packs the results in order.
-/// For a whole vector of results that takes two shuffles each, where joining one alone takes four.
-template <std::int64_t kCount, class Term, class Join>
-HWY_INLINE Floats joined_lanes(const Term& term, const Join& join, std::int64_t first) {
-  if constexpr (kCount == 1) {
-    return term(first);
-  } else {
-    const Floats low = joined_lanes<kCount / 2>(term, join, first);
-    const Floats high = joined_lanes<kCount / 2>(term, join, first + kCount / 2);
-    return join(hn::ConcatEven(kFloats, high, low), hn::ConcatOdd(kFloats, high, low));
-  }
-}
-
-struct Adding {
-  HWY_INLINE Floats operator()(Floats left, Floats right) const { return hn::Add(left, right); }
-};
-
-struct Maximising {
-  HWY_INLINE Floats operator()(Floats left, Floats right) const { return hn::Max(left, right); }
-};
-
-enum class Sum : std::uint8_t { peak, square, error };
-
-/// One run's sum, still spread over the lanes.
-template <std::int64_t kRun, Sum kSum>
-struct RunTerm {
+/// Measures as many runs as a vector has lanes: their errors, and their peaks or else their
+/// squares.
+template <std::int64_t kRun, bool kPeaks>
+struct RunMeter {
   const float* golden;
   const float* test;
   float unit;
 
-  HWY_INLINE Floats operator()(std::int64_t run) const {
-    Floats sum = hn::Zero(kFloats);
-#pragma GCC unroll 8
-    for (std::int64_t offset = 0; offset < kRun; offset += kLanes) {
-      const std::int64_t i = run * kRun + offset;
-      Floats value = hn::LoadU(kFloats, golden + i);
-      if constexpr (kSum == Sum::error) value = hn::Sub(value, hn::LoadU(kFloats, test + i));
-      value = hn::Mul(value, hn::Set(kFloats, unit));
-      sum = kSum == Sum::peak ? hn::Max(sum, hn::Abs(value)) : hn::MulAdd(value, value, sum);
+  struct Sums {
+    Floats sizes, errors;
+  };
+
+  /// Joins the lanes of each of kCount runs, and packs the results in order. For a whole vector of
+  /// results that takes two shuffles each, where joining one alone takes four.
+  template <std::int64_t kCount>
+  [[nodiscard]] HWY_INLINE Sums joined(std::int64_t first) const {
+    if constexpr (kCount == 1) {
+      return spread(first);
+    } else {
+      const Sums low = joined<kCount / 2>(first);
+      const Sums high = joined<kCount / 2>(first + kCount / 2);
+      const Floats even = hn::ConcatEven(kFloats, high.sizes, low.sizes);
+      const Floats odd = hn::ConcatOdd(kFloats, high.sizes, low.sizes);
+      return {kPeaks ? hn::Max(even, odd) : hn::Add(even, odd),
+              hn::Add(hn::ConcatEven(kFloats, high.errors, low.errors),
+                      hn::ConcatOdd(kFloats, high.errors, low.errors))};
     }
-    return sum;
+  }
+
+  /// One run's sums, still spread over the lanes.
+  [[nodiscard]] HWY_INLINE Sums spread(std::int64_t run) const {
+    Sums sums = {hn::Zero(kFloats), hn::Zero(kFloats)};
+#pragma GCC unroll 8
+    for (std::int64_t offset = 0; offset < kRun; offset += kFloatLanes) {
+      const Floats g = hn::LoadU(kFloats, golden + run * kRun + offset);
+      const Floats t = hn::LoadU(kFloats, test + run * kRun + offset);
+      const Floats error = hn::Sub(g, t);
+      sums.errors = hn::MulAdd(error, error, sums.errors);
+      if constexpr (kPeaks) {
+        sums.sizes = offset == 0 ? hn::Abs(g) : hn::Max(sums.sizes, hn::Abs(g));
+      } else {
+        sums.sizes = hn::MulAdd(g, g, sums.sizes);
+      }
+    }
+    return sums;
+  }
+
+  /// `sizes` may be null. `runs` is a multiple of the lanes.
+  void measure(std::int64_t runs, float* sizes, float* errors) const {
+    const RunMeter own = *this;  // The stores could alias this one.
+    const Floats of_squares = hn::Set(kFloats, unit * unit);
+    const Floats of_sizes = kPeaks ? hn::Set(kFloats, unit) : of_squares;
+    for (std::int64_t run = 0; run < runs; run += kFloatLanes) {
+      const Sums sums = own.template joined<kFloatLanes>(run);
+      hn::StoreU(hn::Mul(sums.errors, of_squares), kFloats, errors + run);
+      if (sizes != nullptr) hn::StoreU(hn::Mul(sums.sizes, of_sizes), kFloats, sizes + run);
+    }
   }
 };
 
 /// Returns how many runs it has done.
 template <std::int64_t kRun>
 std::int64_t sum_whole_vectors(const float* golden, const float* test, std::int64_t count,
-                               float unit, const RunSums& out) {
-  std::int64_t run = 0;
-  for (; (run + kLanes) * kRun <= count; run += kLanes) {
-    if (out.peaks != nullptr) {
-      const RunTerm<kRun, Sum::peak> term = {golden, test, unit};
-      hn::StoreU(joined_lanes<kLanes>(term, Maximising(), run), kFloats, out.peaks + run);
-    }
-    if (out.squares != nullptr) {
-      const RunTerm<kRun, Sum::square> term = {golden, test, unit};
-      hn::StoreU(joined_lanes<kLanes>(term, Adding(), run), kFloats, out.squares + run);
-    }
-    if (out.errors != nullptr) {
-      const RunTerm<kRun, Sum::error> term = {golden, test, unit};
-      hn::StoreU(joined_lanes<kLanes>(term, Adding(), run), kFloats, out.errors + run);
-    }
-  }
-  return run;
+                               const RunRequest& out) {
+  // Values of an ordinary size can be squared as they are, and `unit` applied to their sums.
+  if (out.unit < 0x1p-16F || out.unit > 0x1p24F) return 0;
+  const std::int64_t runs = count / (kRun * kFloatLanes) * kFloatLanes;
+  if (out.squares != nullptr)
+    RunMeter<kRun, false>{golden, test, out.unit}.measure(runs, out.squares, out.errors);
+  if (out.squares == nullptr || out.peaks != nullptr)
+    RunMeter<kRun, true>{golden, test, out.unit}.measure(runs, out.peaks, out.errors);
+  return runs;
 }
 #endif
 
-void sum_each_run(const float* golden, const float* test, std::int64_t count, std::int64_t run,
-                  float unit, const RunSums& out) {
+void sum_each_run(const float* golden, const float* test, std::int64_t count,
+                  const RunRequest& out) {
+  const std::int64_t run = out.length;
+  const float unit = out.unit;
   std::int64_t index = 0;
 #if HWY_TARGET != HWY_SCALAR
-  if (run == 32) index = sum_whole_vectors<32>(golden, test, count, unit, out);
-  if (run == 16) index = sum_whole_vectors<16>(golden, test, count, unit, out);
+  if (run == 32) index = sum_whole_vectors<32>(golden, test, count, out);
+  if (run == 16) index = sum_whole_vectors<16>(golden, test, count, out);
 #endif
   for (; index * run < count; ++index) {
     float peak = 0;
@@ -106,7 +113,7 @@ void sum_each_run(const float* golden, const float* test, std::int64_t count, st
     }
     if (out.peaks != nullptr) out.peaks[index] = peak;
     if (out.squares != nullptr) out.squares[index] = squares;
-    if (out.errors != nullptr) out.errors[index] = errors;
+    out.errors[index] = errors;
   }
 }
 
@@ -116,9 +123,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tensoreval::cpu {
 
-void sum_runs(const float* golden, const float* test, std::int64_t count, std::int64_t run,
-              float unit, const RunSums& out) {
-  TENSOREVAL_DISPATCH(sum_each_run)(golden, test, count, run, unit, out);
+void sum_runs(const float* golden, const float* test, std::int64_t count, const RunRequest& runs) {
+  TENSOREVAL_DISPATCH(sum_each_run)(golden, test, count, runs);
 }
 
 }  // namespace tensoreval::cpu

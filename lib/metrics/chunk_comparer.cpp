@@ -25,10 +25,15 @@ ChunkComparer::ChunkComparer(Engine& engine, const Tensor& golden, const Tensor&
 
 void ChunkComparer::add_chunk(const Values& golden, const Values& test, const Box& box,
                               DiffTotals& totals) {
-  const DiffState state = measure(golden, test, box, totals);
-  if (pass_.steps) {
-    add_steps(engine_.backend().on_host(0, golden, box.count()),
-              engine_.backend().on_host(1, test, box.count()), box, *pass_.steps, totals.steps);
+  DiffState state;
+  if (pass_.steps && box.count() > 0) {
+    add_steps(box, *pass_.steps, totals.steps, [&](RunRequest* runs) {
+      state = measure(golden, test, box, totals, runs);
+      return std::pair(engine_.backend().on_host(0, golden, box.count()),
+                       engine_.backend().on_host(1, test, box.count()));
+    });
+  } else {
+    state = measure(golden, test, box, totals, nullptr);
   }
   if (!needs_look(golden, test, box, state, totals)) return;
   if (golden.is_on_gpu && test.is_on_gpu) return look_in_pieces(golden, test, box, state, totals);
@@ -45,11 +50,11 @@ void ChunkComparer::finish(DiffTotals& totals) {
 }
 
 DiffState ChunkComparer::measure(const Values& golden, const Values& test, const Box& box,
-                                 DiffTotals& totals) {
+                                 DiffTotals& totals, RunRequest* runs) {
   Backend& backend = engine_.backend();
   const std::int64_t count = box.count();
   RowSummary summary;
-  RowErrorRequest request = {.summary = &summary};
+  RowErrorRequest request = {.summary = &summary, .runs = runs};
   if (pass_.rows) request.params = layout_.with_rows_of(box, pass_.rows->params);
   // Only the first run of the kernel, should there be two, is asked for the rows.
   const RowErrorRequest* rows = pass_.rows ? &request : nullptr;

@@ -25,7 +25,8 @@ class ChunkComparer {
   void finish(DiffTotals& totals);
 
  private:
-  DiffState measure(const Values& golden, const Values& test, const Box& box, DiffTotals& totals);
+  DiffState measure(const Values& golden, const Values& test, const Box& box, DiffTotals& totals,
+                    RunRequest* runs);
   void look_in_pieces(const Values& golden, const Values& test, const Box& box,
                       const DiffState& state, DiffTotals& totals);
   [[nodiscard]] bool counts_whole_numbers(const DiffState& state, const DiffTotals& totals) const;

@@ -1,6 +1,7 @@
 #include "lib/metrics/steps.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -15,6 +16,8 @@ namespace tensoreval {
 namespace {
 
 constexpr std::int64_t kLongestRun = 32;
+/// Rows of whole runs are summed together, up to this many runs, which is all of a usual chunk.
+constexpr std::int64_t kBatchRuns = 4096;
 
 /// These are squares of ratios to the step. A run above the first is looked into, and with
 /// an importance matrix one above the second.
@@ -25,6 +28,8 @@ constexpr double kExcusedRow = 2.8 * 2.8;
 constexpr double kExcusedRun = 4.5 * 4.5;
 /// Chance seldom makes a systematic error, so it weighs more. That finds a doubled scale in 3 bits.
 constexpr double kSystematicWeight = 1.5 * 1.5;
+/// Brings a bar below the worst run so far, so that neither a tie nor rounding to f32 hides one.
+constexpr double kNearly = 0.999;
 
 class FloatScratch {
  public:
@@ -41,6 +46,18 @@ class FloatScratch {
   ScratchBuffer bytes_;
 };
 
+/// In several partial sums, which the compiler may then vectorise.
+double sum_of(const float* values, std::int64_t count) {
+  constexpr std::int64_t kParts = 16;
+  std::array<double, kParts> parts = {};
+  const std::int64_t whole = count / kParts * kParts;
+  for (std::int64_t i = 0; i < whole; i += kParts) {
+#pragma GCC unroll 1
+    for (std::int64_t part = 0; part < kParts; ++part) parts[part] += values[i + part];
+  }
+  return std::reduce(parts.begin(), parts.end()) + std::reduce(values + whole, values + count, 0.0);
+}
+
 std::int64_t run_of(const StepModel& model, std::int64_t width) {
   if (model.is_plain_rounding) return 1;
   return model.peak_share == 0 || model.block >= width ? kLongestRun
@@ -56,28 +73,38 @@ class StepMeter {
         width_(box.extent.empty() ? 1 : box.extent.back()),
         run_(run_of(model, width_)),
         runs_((width_ + run_ - 1) / run_),
-        // Rows of whole runs are summed together, as far as the first-level cache holds them.
-        rows_(width_ % run_ == 0 ? std::max<std::int64_t>(4096 / width_, 1) : 1),
+        runs_in_block_(model.block >= width_ ? runs_ : model.block / run_),
+        last_run_(width_ - (runs_ - 1) * run_),
+        rows_(width_ % run_ == 0 ? std::min(kBatchRuns / runs_ + 1, box.count() / width_) : 1),
         golden_(rows_ * width_),
         test_(rows_ * width_),
         careful_(2 * rows_ * width_),
-        sums_(4 * rows_ * runs_) {}
+        sums_(4 * rows_ * runs_),
+        request_{run_, static_cast<float>(model.unit), model.peak_share > 0 ? peaks() : nullptr,
+                 model.rms_share > 0 ? squares() : nullptr, errors()} {}
+
+  /// What the chunk's `diff` may fill in passing, to save a pass. Null if that would not serve.
+  [[nodiscard]] RunRequest* request() {
+    const bool is_one_batch = width_ % run_ == 0 && rows_ * width_ == box_.count();
+    return is_one_batch && model_.column_order.empty() ? &request_ : nullptr;
+  }
 
   void add(const Values& golden, const Values& test, const Values* noise, StepTotals& totals) {
     const std::int64_t count = box_.count();
+    worst_run_.square = std::min(totals.block.square, kSuspectRun) * kNearly;
     for (std::int64_t first = 0; first < count; first += rows_ * width_) {
       const std::int64_t length = std::min(rows_ * width_, count - first);
       if (noise != nullptr) {
         const float* const values = golden_.decode(noise->from(first), length);
-        cpu::sum_runs(values, values, length, run_, unit(), {nullptr, noises(), nullptr});
+        cpu::sum_runs(values, values, length, {run_, request_.unit, nullptr, noises(), errors()});
       }
-      const float* g = golden_.decode(golden.from(first), length);
-      const float* t = test_.decode(test.from(first), length);
-      if (model_.column_order.empty()) sum(g, t, length);
-      if (!model_.column_order.empty() || !are_errors_finite(length)) sum_with_care(g, t, length);
+      Values g = golden.from(first);
+      Values t = test.from(first);
+      if (model_.column_order.empty() && !request_.is_met) sum(g, t, length);
       cpu::vectorised([&] {
+        if (!model_.column_order.empty() || !are_errors_finite(length)) sum_with_care(g, t, length);
         for (std::int64_t row = 0, at = 0; at < length; ++row, at += width_)
-          add_row(g + at, t + at, row * runs_, first + at, noise != nullptr);
+          add_row(g.from(at), t.from(at), row * runs_, first + at, noise != nullptr);
       });
     }
     const int exponent = -2 * std::ilogb(model_.unit);
@@ -95,28 +122,28 @@ class StepMeter {
     std::int64_t at = 0;
   };
 
-  [[nodiscard]] float unit() const { return static_cast<float>(model_.unit); }
   [[nodiscard]] float* peaks() const { return sums_.data(); }
   [[nodiscard]] float* squares() const { return sums_.data() + rows_ * runs_; }
   [[nodiscard]] float* errors() const { return sums_.data() + 2 * rows_ * runs_; }
   [[nodiscard]] float* noises() const { return sums_.data() + 3 * rows_ * runs_; }
 
-  void sum(const float* golden, const float* test, std::int64_t length) const {
-    cpu::sum_runs(golden, test, length, run_, unit(),
-                  {model_.peak_share > 0 ? peaks() : nullptr,
-                   model_.rms_share > 0 ? squares() : nullptr, errors()});
+  void sum(const Values& golden, const Values& test, std::int64_t length) const {
+    cpu::sum_runs(golden_.decode(golden, length), test_.decode(test, length), length, request_);
   }
 
   [[nodiscard]] bool are_errors_finite(std::int64_t length) const {
     int others = 0;
     const float* const sums = errors();
-    for (std::int64_t i = 0; i < length / width_ * runs_; ++i)
-      others += sums[i] < HUGE_VALF ? 0 : 1;
+    const std::int64_t count = rows_ == 1 ? runs_ : length / run_;
+    for (std::int64_t i = 0; i < count; ++i) others += sums[i] < HUGE_VALF ? 0 : 1;
     return others == 0;
   }
 
   /// Puts the columns in order, and leaves out NaN and infinities, which have their own check.
-  void sum_with_care(const float*& golden, const float*& test, std::int64_t length) const {
+  [[gnu::noinline]] void sum_with_care(Values& stored_golden, Values& stored_test,
+                                       std::int64_t length) const {
+    const float* const golden = golden_.decode(stored_golden, length);
+    const float* const test = test_.decode(stored_test, length);
     float* const g = careful_.data();
     float* const t = g + length;
     const std::vector<std::int32_t>& order = model_.column_order;
@@ -128,9 +155,9 @@ class StepMeter {
         t[row + column] = is_finite ? test[from] : 0;
       }
     }
-    golden = g;
-    test = t;
-    sum(g, t, length);
+    stored_golden = {g, DType::f32, {}};
+    stored_test = {t, DType::f32, {}};
+    cpu::sum_runs(g, t, length, request_);
   }
 
   /// Turns the row's peaks into the expected mean square of each run's error.
@@ -139,23 +166,21 @@ class StepMeter {
     const auto square = [](double value) { return static_cast<float>(value * value); };
     const float peak_part = square(model_.peak_share);
     const float floor = std::max(square(model_.floor * model_.unit), 1e-30F);
-    const std::int64_t per_block = model_.block >= width_ ? runs_ : model_.block / run_;
     if (peak_part == 0) std::fill_n(expected, runs_, 0.0F);
-    for (std::int64_t at = 0; peak_part > 0 && per_block > 1 && at < runs_; at += per_block) {
-      float* const end = expected + std::min(at + per_block, runs_);
+    for (std::int64_t at = 0; peak_part > 0 && runs_in_block_ > 1 && at < runs_;
+         at += runs_in_block_) {
+      float* const end = expected + std::min(at + runs_in_block_, runs_);
       std::fill(expected + at, end, *std::max_element(expected + at, end));
     }
     for (std::int64_t i = 0; i < runs_; ++i)
       expected[i] = expected[i] * expected[i] * peak_part + floor;
     const auto add_part = [&](const float* sums, float share) {
       for (std::int64_t i = 0; i + 1 < runs_; ++i) expected[i] += sums[i] * (share / run_);
-      expected[runs_ - 1] += sums[runs_ - 1] * (share / last_run());
+      expected[runs_ - 1] += sums[runs_ - 1] * (share / last_run_);
     };
     if (model_.rms_share > 0) add_part(squares() + first, square(model_.rms_share));
     if (has_noise) add_part(noises() + first, 1);
   }
-
-  [[nodiscard]] std::int64_t last_run() const { return width_ - (runs_ - 1) * run_; }
 
   [[nodiscard]] double suspect_square() const {
     return model_.may_sacrifice ? kStrainedRun : kSuspectRun;
@@ -163,8 +188,10 @@ class StepMeter {
 
   /// Replaces the error of each run that stands out by what counts against it, and returns the same
   /// for the row, which starts at `at`. `mean` is the mean square that is expected of it.
-  [[gnu::noinline]] double look_into(const float* golden, const float* test, std::int64_t first,
-                                     std::int64_t at, double mean) {
+  [[gnu::noinline]] double look_into(const Values& stored_golden, const Values& stored_test,
+                                     std::int64_t first, std::int64_t at, double mean) {
+    const float* const golden = golden_.decode(stored_golden, width_);
+    const float* const test = test_.decode(stored_test, width_);
     std::vector<ErrorParts> runs(runs_);
     ErrorParts row;
     double scatter = 0;
@@ -195,15 +222,15 @@ class StepMeter {
     return std::min(error, std::max(kExcusedRow * mean * width_, row.systematic()));
   }
 
-  void add_row(const float* golden, const float* test, std::int64_t first, std::int64_t at,
+  void add_row(const Values& golden, const Values& test, std::int64_t first, std::int64_t at,
                bool has_noise) {
     expect(first, has_noise);
     const float* const expected = peaks() + first;
     const float* const found = errors() + first;
-    double error = std::reduce(found, found + runs_, 0.0);
-    const double mean = (std::reduce(expected, expected + runs_ - 1, 0.0) * run_ +
-                         double{expected[runs_ - 1]} * last_run()) /
-                        width_;
+    double error = sum_of(found, runs_);
+    const std::int64_t whole = last_run_ == run_ ? runs_ : runs_ - 1;
+    const double rest = whole < runs_ ? double{expected[whole]} * last_run_ : 0;
+    const double mean = (sum_of(expected, whole) * run_ + rest) / width_;
     // Methods that move weights spread the error over a row, and into its quiet blocks.
     const float least = model_.is_plain_rounding ? 0 : static_cast<float>(mean);
     const auto any_above = [&](double square) {
@@ -213,8 +240,9 @@ class StepMeter {
         above += found[i] > bar * std::max(expected[i], least) ? 1 : 0;
       return above > 0;
     };
+    const bool stands_out = any_above(std::min(suspect_square(), worst_run_.square) * kNearly);
     if (!model_.is_plain_rounding && error < HUGE_VAL &&
-        (error > kExcusedRow * mean * width_ || any_above(suspect_square())))
+        (error > kExcusedRow * mean * width_ || (stands_out && any_above(suspect_square()))))
       error = look_into(golden, test, first, at, mean);
     error_ += error;
     expected_ += mean * width_;
@@ -222,7 +250,7 @@ class StepMeter {
     const double square = error / (mean * std::max(width_, run_));
     if (square > worst_row_.square) worst_row_ = {square, at};
 
-    if (!any_above(worst_run_.square)) return;
+    if (!stands_out || !any_above(worst_run_.square * kNearly)) return;
     for (std::int64_t i = 0; i < runs_; ++i) {
       const double own = found[i] / (double{std::max(expected[i], least)} * run_);
       const std::int64_t column = i * run_;
@@ -237,11 +265,14 @@ class StepMeter {
   std::int64_t width_;
   std::int64_t run_;
   std::int64_t runs_;
+  std::int64_t runs_in_block_;
+  std::int64_t last_run_;
   std::int64_t rows_;
   FloatScratch golden_;
   FloatScratch test_;
   FloatScratch careful_;
   FloatScratch sums_;
+  RunRequest request_;
   double error_ = 0;
   double expected_ = 0;
   Worst worst_row_;
@@ -277,9 +308,11 @@ std::vector<Shape*> StepTotals::indices() {
   return all;
 }
 
-void add_steps(const Values& golden, const Values& test, const Box& box, const StepModel& model,
-               StepTotals& totals) {
-  if (box.count() > 0) StepMeter(model, box).add(golden, test, nullptr, totals);
+void add_steps(const Box& box, const StepModel& model, StepTotals& totals,
+               const std::function<std::pair<Values, Values>(RunRequest*)>& compare) {
+  StepMeter meter(model, box);
+  const auto [golden, test] = compare(meter.request());
+  meter.add(golden, test, nullptr, totals);
 }
 
 StepTotals measure_steps(Engine& engine, const Tensor& golden, const Tensor& test,

@@ -2,10 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
+#include <utility>
 #include <vector>
 
+#include "kernels/common/run_request.h"
 #include "lib/base/exact_sum.h"
 #include "lib/engine/engine.h"
 
@@ -91,9 +94,11 @@ struct StepTotals {
   }
 };
 
-/// Adds a chunk that lies on the host, and whose rows start with a block. The model has no noise.
-void add_steps(const Values& golden, const Values& test, const Box& box, const StepModel& model,
-               StepTotals& totals);
+/// Adds a chunk that is not empty, and whose rows start with a block. The model has no noise.
+/// `compare` runs `diff` on it, passing on the request, which may be null, and returns GOLDEN and
+/// TEST on the host.
+void add_steps(const Box& box, const StepModel& model, StepTotals& totals,
+               const std::function<std::pair<Values, Values>(RunRequest*)>& compare);
 
 /// A pass of its own, over tensors of one shape.
 StepTotals measure_steps(Engine& engine, const Tensor& golden, const Tensor& test,

@@ -60,9 +60,16 @@ FAULTS = [
     ),
     Fault(
         "f16 loses its infinities",
-        "kernels/cpu/decode.cpp",
-        "FromSmallFloat<5, 10, true>",
-        "FromSmallFloat<5, 10, false>",
+        "kernels/cpu/floats-inl.h",
+        "from_small_float<5, 10, true>",
+        "from_small_float<5, 10, false>",
+        "unit_kernels",
+    ),
+    Fault(
+        "the screen lets an error past the value itself",
+        "kernels/cpu/diff_scan-inl.h",
+        "hn::Set(kFloats, 2), g, t)",
+        "hn::Set(kFloats, 2.001F), g, t)",
         "unit_kernels",
     ),
     Fault(

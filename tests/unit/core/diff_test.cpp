@@ -223,6 +223,52 @@ TEST_CASE("the closest ratio above many ties is still the largest") {
   check_diff_cases(cases);
 }
 
+TEST_CASE("a record is found among the ties of values that were rounded to a grid") {
+  const std::vector<std::pair<double, double>> late_pairs = {{0.25, 0.25},
+                                                             {0x1.fep-4, -0x1p-40},
+                                                             {-0x1.fep-4, 0x1p-40},
+                                                             {0.125, 0.25 + 0x1p-25},
+                                                             {0.125, -0.0},
+                                                             {0, 0x1p-140},
+                                                             {8.5, 8.5},
+                                                             {-8, -9},
+                                                             {0x1p-130, -0x1p-149},
+                                                             {0.5, 0.875}};
+  std::vector<DiffCase> cases;
+  for (const auto& [golden, test] : late_pairs) {
+    for (const DType dtype : {DType::bf16, DType::f16, DType::f32}) {
+      std::vector<double> g = rounded(dtype, normal_values(20'000, 5));
+      g[0] = std::ldexp(2 - std::ldexp(1.0, -float_format(dtype).mantissa_bits), -3);
+      std::vector<double> t;
+      t.reserve(g.size());
+      for (const double value : g) t.push_back(std::round(2 * value) / 2);
+      g[15'000] = golden;
+      t[15'000] = test;
+      cases.emplace_back(dtype, g, DType::f32, t, ToleranceOptions{0.3, 0.01});
+    }
+  }
+  check_diff_cases(cases);
+}
+
+TEST_CASE("the peaks of each side are found in a late chunk that sets no other record") {
+  std::vector<double> golden(300'000, 1);
+  std::vector<double> test(golden.size(), 1.5);
+  golden[0] = -64;
+  test[0] = 32;
+  test[1] = -16;
+  golden[150'000] = test[150'000] = 2;
+  golden[290'000] = -20;
+  test[290'000] = -40;
+  on_every_backend([&](Engine& engine) {
+    const DiffState state = compare_tensors(engine, make_tensor(DType::bf16, {300'000}, golden),
+                                            make_tensor(DType::f32, {300'000}, test))
+                                .state;
+    CHECK(state.max_golden == 2);
+    CHECK(state.max_abs_golden == 64);
+    CHECK(state.max_abs_test == 40);
+  });
+}
+
 TEST_CASE("64-bit integers that one double stands for are told apart") {
   const std::vector<std::int64_t> golden(40, std::int64_t{1} << 53);
   std::vector<std::int64_t> test = golden;
