@@ -10,6 +10,7 @@ namespace tensoreval {
 namespace {
 
 constexpr std::size_t kNowhere = std::string_view::npos;
+constexpr std::string_view kSeparators = ",;|\t";
 
 bool is_blank(char letter) {
   return letter == ' ' || letter == '\t';
@@ -68,6 +69,20 @@ std::size_t closing_quote(std::string_view text) {
     at = text.find(text.front(), at + 2);
   }
   return at;
+}
+
+/// The places of the double quotes around the first quoted cell that opens in [from, end); npos for
+/// each that is missing.
+std::pair<std::size_t, std::size_t> next_quoted_cell(std::string_view text, std::size_t from,
+                                                     std::size_t end = kNowhere) {
+  const std::string_view head = text.substr(0, end);
+  for (std::size_t at = head.find('"', from); at != kNowhere; at = head.find('"', at + 1)) {
+    const std::size_t before = text.substr(0, at).find_last_not_of(' ');
+    if (before != kNowhere && kSeparators.find(text[before]) == kNowhere) continue;
+    const std::size_t length = closing_quote(text.substr(at));
+    return {at, length == kNowhere ? kNowhere : at + length};
+  }
+  return {kNowhere, kNowhere};
 }
 
 struct SeparatorCounts {
@@ -138,8 +153,27 @@ std::string only_cell(std::string_view line) {
   return std::string(TextCells(line, kNoSeparator).next());
 }
 
+std::size_t row_length(std::string_view text) {
+  std::size_t end = std::min(text.find('\n'), text.size());
+  for (std::size_t from = 0;;) {
+    const auto [opening, closing] = next_quoted_cell(text, from, end);
+    if (opening == kNowhere) return end;
+    if (closing == kNowhere) return kNowhere;
+    from = closing + 1;
+    if (closing < end) continue;
+    const bool ends_cell =
+        from == text.size() || text[from] == '\n' || kSeparators.find(text[from]) != kNowhere;
+    if (!ends_cell) return end;
+    end = std::min(text.find('\n', from), text.size());
+  }
+}
+
 std::string_view without_comment(std::string_view line) {
-  for (std::size_t at = line.find('#'); at != kNowhere; at = line.find('#', at + 1)) {
+  std::size_t at = line.find('#');
+  if (at == kNowhere) return line;
+  for (auto quoted = next_quoted_cell(line, 0); at != kNowhere; at = line.find('#', at + 1)) {
+    while (quoted.second < at) quoted = next_quoted_cell(line, quoted.second + 1);
+    if (quoted.first < at && quoted.second != kNowhere) continue;
     if ((at > 0 && !is_blank(line[at - 1])) || is_spreadsheet_error(line.substr(at))) continue;
     const std::string_view before = line.substr(0, at);
     if (trim(before).empty()) return {};

@@ -54,7 +54,11 @@ class TextCells {
 /// A line that is one cell, without its padding and quotes.
 std::string only_cell(std::string_view line);
 
-/// The line up to its `#` comment. A spreadsheet's #N/A is no comment.
+/// Of the row that the text starts with, whose cells in double quotes may hold line breaks. npos if
+/// the text ends inside one.
+std::size_t row_length(std::string_view text);
+
+/// The line up to its `#` comment. A spreadsheet's #N/A is none, nor is a # in a quoted cell.
 std::string_view without_comment(std::string_view line);
 
 /// The last colon of `name:v,v,v`, or the `=` of `out[3] = v`; npos for neither.

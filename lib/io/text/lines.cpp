@@ -3,15 +3,18 @@
 #include <algorithm>
 #include <bit>
 #include <locale>
+#include <utility>
 
 #include "lib/base/fail.h"
 #include "lib/base/limits.h"
 #include "lib/io/files/spool.h"
+#include "lib/io/text/cells.h"
 
 namespace tensoreval {
 namespace {
 
 constexpr std::int64_t kTextBlockBytes = std::int64_t{1} << 17;
+constexpr std::size_t kPieceBytes = std::size_t{1} << 20U;
 constexpr std::string_view kByteOrderMark = "\uFEFF";
 
 /// The byte order of UTF-16, which starts with its mark or with half-empty ASCII. Else empty.
@@ -86,6 +89,7 @@ bool LineReader::read_block() {
   if (buffer_.find('\0', from) != std::string::npos) {
     fail("{}: holds binary data, not text; if it is a tensor, --format names its format", path_);
   }
+  has_quotes_ = has_quotes_ || buffer_.find('"', from) != std::string::npos;
   if (!after_return_ && buffer_.find('\r', from) == std::string::npos) return true;
   std::size_t kept = from;
   for (const char letter : std::string_view(buffer_).substr(from)) {
@@ -97,7 +101,6 @@ bool LineReader::read_block() {
 }
 
 std::optional<TextLine> LineReader::next() {
-  constexpr std::size_t kPieceBytes = std::size_t{1} << 20U;
   for (std::size_t searched = start_;;) {
     const std::size_t end = std::string_view(buffer_).find('\n', searched);
     if (end != std::string_view::npos) return take(end, false);
@@ -109,6 +112,41 @@ std::optional<TextLine> LineReader::next() {
     if (buffer_.empty() && !within_line_) return std::nullopt;
     return take(searched, false);
   }
+}
+
+std::optional<TextLine> LineReader::next_row() {
+  const std::optional<TextLine> line = next();
+  if (!line || !has_quotes_ || line->is_partial ||
+      row_length(without_comment(line->text)) != std::string_view::npos) {
+    return line;
+  }
+  std::size_t first = line->text.data() - buffer_.data();
+  const auto row = [&] { return std::string_view(buffer_).substr(first); };
+  std::size_t length = row_length(row());
+  while (length >= row().size() && row().size() <= kPieceBytes && position_ < source_->size()) {
+    buffer_.erase(0, std::exchange(first, 0));
+    read_block();
+    length = row_length(row());
+  }
+  // A quote that is never closed is just a character.
+  if (length == std::string_view::npos || (length == row().size() && position_ < source_->size()))
+    length = line->text.size();
+  const auto begin = buffer_.begin() + static_cast<std::ptrdiff_t>(first);
+  const auto end = begin + static_cast<std::ptrdiff_t>(length);
+  number_ += std::count(begin, end, '\n');
+  std::replace(begin, end, '\n', ' ');
+  start_ = std::min(first + length + 1, buffer_.size());
+  return TextLine{row().substr(0, length), line->number};
+}
+
+std::string_view LineReader::buffered() const {
+  const std::string_view rest = std::string_view(buffer_).substr(start_);
+  return rest.substr(0, rest.rfind('\n') + 1);
+}
+
+void LineReader::skip(std::size_t bytes, std::int64_t lines) {
+  start_ += bytes;
+  number_ += lines;
 }
 
 TextLine LineReader::take(std::size_t end, bool is_partial) {

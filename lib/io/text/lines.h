@@ -50,6 +50,15 @@ class LineReader {
   /// Empty at the end of the file.
   std::optional<TextLine> next();
 
+  /// The same for a table: a line goes on while a quoted cell does, with spaces for its breaks.
+  std::optional<TextLine> next_row();
+
+  /// The next whole lines, as far as they have been read; and a way to pass over some of them.
+  [[nodiscard]] std::string_view buffered() const;
+  void skip(std::size_t bytes, std::int64_t lines);
+  /// That of the line that was passed last.
+  [[nodiscard]] std::int64_t number() const { return number_; }
+
   /// Makes the next piece start with the last `count` bytes of the partial one just returned.
   void put_back(std::size_t count) { start_ -= count; }
 
@@ -69,6 +78,7 @@ class LineReader {
   std::int64_t number_ = 0;
   bool within_line_ = false;
   bool after_return_ = false;
+  bool has_quotes_ = false;
 };
 
 /// The first bytes of a file as UTF-8. Empty if they hold control characters, which text does not.

@@ -116,6 +116,9 @@ class MatrixReader {
            heading_.cells);
     }
     note_length(line.number, count);
+    if (plan_.has_leading_words) return;
+    std::int64_t number = table_.lines().number();
+    for (std::int64_t left = rows_.read_plain_lines(); left > 0; --left) note_length(++number, 1);
   }
 
   void note_length(std::int64_t line, std::int64_t count) {

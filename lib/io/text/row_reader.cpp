@@ -73,6 +73,17 @@ std::int64_t RowReader::read(TextLine line) {
   return values_.count() - before;
 }
 
+std::int64_t RowReader::read_plain_lines() {
+  if (separator_ != kNoSeparator || !uses_.empty()) return 0;
+  const std::string_view text = table_.lines().buffered();
+  std::size_t done = 0;
+  std::int64_t lines = 0;
+  for (; const std::size_t length = values_.add_leading(text.substr(done), '\n'); ++lines)
+    done += length + 1;
+  table_.lines().skip(done, lines);
+  return lines;
+}
+
 void RowReader::read_cells(std::string_view text) {
   TextCells cells(text, separator_);
   if (cells.done()) return;

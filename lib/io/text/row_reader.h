@@ -35,6 +35,10 @@ class RowReader {
   /// Adds the values of a line, reading its further pieces, and returns how many there were.
   std::int64_t read(TextLine line);
 
+  /// In a single column, goes on through the lines at hand that are just a number, as nearly all
+  /// are, and returns how many.
+  std::int64_t read_plain_lines();
+
   [[nodiscard]] char separator() const { return separator_; }
   /// Of the line that was read last.
   [[nodiscard]] std::int64_t cells() const { return place_.cell; }

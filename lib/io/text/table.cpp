@@ -41,7 +41,7 @@ void TextTable::advance(char separator) {
 }
 
 std::optional<TextLine> TextTable::next_line(char separator) {
-  while (const std::optional<TextLine> line = lines_.next()) {
+  while (const std::optional<TextLine> line = lines_.next_row()) {
     if (!line->text.empty() && line->text[0] >= '+' && line->text[0] <= '~') return line;
     const std::string_view text = without_comment(line->text);
     if (text.empty() && !line->text.empty()) {

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -73,6 +74,11 @@ TEST_CASE("A matrix reads the same however it was saved") {
       "Scores,,\n,,\n1.5,-2,3\n4,5,0.25\n",
       ";;\nScores\n;;\na;b;c\n1,5;-2;3\n4;5;0,25\n",
       "a,b,c,\n1.5,-2,3,\n4,5,0.25,\n",
+      "\"first\r\nname\",\"b #2\",c\r\n1.5,-2,3\r\n4,5,0.25\r\n",
+      "text,a,b,c\n\"one,\n7,8,9\n\n\"\"# two\"\"\",1.5,-2,3\n\"x #y\",4,5,0.25 # z,\"\n",
+      "a,b,c,note\n1.5,-2,3,\"so\nfar\"\n4,5,0.25,\"so\ngood\"",
+      "\"Scores\n\"a\",\"b\",\"c\"\n1.5,-2,3\n4,5,0.25\n",
+      "\"Scores\n1.5,-2,3\n4,5,0.25\n",
       "a,b,c\n1.5,-2,3\n4,5,0.25\n",
       "1.5|-2|3\n4|5|0.25\n",
       "1.5,-2,3\r\n4,5,0.25\r\n,,\r\n,,\r\n\x1a",
@@ -233,6 +239,20 @@ TEST_CASE("Lines longer than any buffer read whole, and turn real at their very 
     check_reading({fmt::format("# {0}\r\n{0}\r\n", line), {kCount + 1}, values});
   }
   CHECK(contains(opening_error("a.csv", "1," + std::string(3'000'000, '1')), "line 1, cell 2"));
+}
+
+TEST_CASE("Rows are read whole, and lines counted, across any number of buffers") {
+  const std::string name = GENERATE(""s, "\"a name,\n\"\"in\"\"\n3 lines\","s);
+  constexpr int kRows = 50'000;
+  TextCase expected = {name.empty() ? "" : "name,value\n", {kRows}, {}};
+  for (int row = 0; row < kRows; ++row) {
+    expected.values.push_back(row + 0.5);
+    expected.text += fmt::format("{}{}{}\n", name, row + 0.5, row % 1000 == 7 ? " # note" : "");
+  }
+  check_reading(expected);
+  const auto line = 1 + std::count(expected.text.begin(), expected.text.end(), '\n');
+  CHECK(contains(opening_error("a.csv", expected.text + name + "1.2.3\n"),
+                 fmt::format("line {}, ", line)));
 }
 
 TEST_CASE("A small text file is given as UTF-8 with plain line ends") {
