@@ -141,8 +141,8 @@ std::string seed(std::string_view configuration, std::string_view tensors) {
 }
 
 std::string with_method(std::string_view settings, std::string_view parts) {
-  return fmt::format("{{\"quantization_config\":{{\"quant_method\":{}}}}}\ng m.weight F32 8,32\n{}",
-                     settings, parts);
+  return seed(fmt::format(R"({{"quantization_config":{{"quant_method":{}}}}})", settings),
+              fmt::format("g m.weight F32 8,32\n{}", parts));
 }
 
 std::vector<std::string> checkpoint_seeds() {
