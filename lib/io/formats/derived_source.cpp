@@ -1,8 +1,9 @@
 #include "lib/io/formats/derived_source.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
+
+#include "lib/tensor/scratch_buffer.h"
 
 namespace tensoreval {
 namespace {
@@ -36,16 +37,16 @@ class BlockReader final : public Reader {
   }
 
  private:
-  static constexpr std::int64_t kBatchBytes = std::int64_t{32} << 10;
+  static constexpr std::int64_t kBatchBytes = std::int64_t{128} << 10;
 
   /// These return how many bytes of `out` they filled.
   [[nodiscard]] std::int64_t read_blocks(std::int64_t offset, std::span<std::byte> out) const {
-    std::array<std::uint8_t, kBatchBytes> batch;
     const std::int64_t blocks =
         std::min(std::ssize(out) / code_.decoded_bytes, kBatchBytes / code_.stored_bytes);
+    const ScratchBuffer batch(blocks * code_.stored_bytes);
     stored_->read(offset / code_.decoded_bytes * code_.stored_bytes,
-                  std::as_writable_bytes(std::span(batch).first(blocks * code_.stored_bytes)));
-    code_.decode(batch.data(), blocks, out.data());
+                  std::span(batch.data(), blocks * code_.stored_bytes));
+    code_.decode(reinterpret_cast<const std::uint8_t*>(batch.data()), blocks, out.data());
     return blocks * code_.decoded_bytes;
   }
 

@@ -16,6 +16,7 @@ namespace tensoreval::gguf {
 using Bytes = const std::uint8_t*;
 template <int kCount>
 using Quants = std::array<std::uint8_t, kCount>;
+using Levels = std::array<std::int8_t, 16>;
 using Piece [[gnu::vector_size(16)]] = std::uint8_t;
 
 template <class Word>
@@ -87,6 +88,16 @@ template <int kCount, class Writer>
 Writer emit_offset(Bytes quants, float scale, float offset, Writer out) {
   return emit_mapped<kCount>(
       quants, [](Piece q) { return q; }, scale, out, offset);
+}
+
+/// The low nibbles hold the first half of the codes, and the high nibbles the second.
+template <int kCount, class Writer>
+Writer emit_looked_up(Bytes packed, float scale, const Levels& levels, Writer out) {
+  if constexpr (kCount == 32 && Writer::kHasShuffles) return out.looked_up(packed, levels, scale);
+  const Quants<kCount> quants = unpack<kCount, 4, kCount / 2>(packed);
+  std::array<std::int8_t, kCount> codes;
+  for (int i = 0; i < kCount; ++i) codes[i] = levels[quants[i]];
+  return emit<kCount>(codes.data(), scale, out);
 }
 
 }  // namespace tensoreval::gguf

@@ -19,7 +19,8 @@ Writer q8_0(Bytes block, Writer out) {
 
 template <class Writer>
 Writer q4_0(Bytes block, Writer out) {
-  return emit_centred<32>(unpack<32, 4, 16>(block + 2).data(), Writer::half_at(block), 8, out);
+  static constexpr Levels kLevels = {-8, -7, -6, -5, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5, 6, 7};
+  return emit_looked_up<32>(block + 2, Writer::half_at(block), kLevels, out);
 }
 
 template <class Writer>

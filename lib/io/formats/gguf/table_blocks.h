@@ -11,8 +11,6 @@
 
 namespace tensoreval::gguf {
 
-using Levels = std::array<std::int8_t, 16>;
-
 inline constexpr Levels kNonLinear = {-127, -104, -83, -65, -49, -35, -22, -10,
                                       1,    13,   25,  38,  53,  69,  89,  113};
 /// GGUF's E2M1 has no negative zero, and is doubled so that its scales cannot overflow.
@@ -22,15 +20,6 @@ inline constexpr auto kDoubledE2m1 = [] {
     levels[i] = static_cast<std::int8_t>(2 * kE2m1[i]);
   return levels;
 }();
-
-/// The low nibbles hold the first half of the codes, and the high nibbles the second.
-template <int kCount, class Writer>
-Writer emit_looked_up(Bytes packed, float scale, const Levels& levels, Writer out) {
-  const Quants<kCount> quants = unpack<kCount, 4, kCount / 2>(packed);
-  std::array<std::int8_t, kCount> codes;
-  for (int i = 0; i < kCount; ++i) codes[i] = levels[quants[i]];
-  return emit<kCount>(codes.data(), scale, out);
-}
 
 constexpr int bits_of(std::uint32_t word, int first, int count) {
   return static_cast<int>(word >> first & ((1U << count) - 1));

@@ -37,6 +37,36 @@ struct Writer {
     }
     return {next + kCount};
   }
+
+  /// Whether it has looked_up(), which writes the levels of 16 low nibbles, then of the high ones.
+  static constexpr bool kHasShuffles = HWY_TARGET != HWY_SCALAR;
+
+#if HWY_TARGET == HWY_AVX3
+  Writer looked_up(Bytes packed, const Levels& levels, float scale) const {
+    const hn::Full512<float> floats;
+    const hn::Full512<std::int32_t> words;
+    const auto own = hn::PromoteTo(words, hn::LoadU(hn::Full128<std::int8_t>(), levels.data()));
+    const auto table = hn::Mul(hn::Set(floats, scale), hn::ConvertTo(floats, own));
+    const auto both = hn::PromoteTo(words, hn::LoadU(hn::Full128<std::uint8_t>(), packed));
+    // The instruction reads only the low nibble of each index.
+    _mm512_storeu_ps(next, _mm512_permutexvar_ps(both.raw, table.raw));
+    _mm512_storeu_ps(next + 16, _mm512_permutexvar_ps(hn::ShiftRight<4>(both).raw, table.raw));
+    return {next + 32};
+  }
+#elif HWY_TARGET != HWY_SCALAR
+  Writer looked_up(Bytes packed, const Levels& levels, float scale) const {
+    const hn::Full128<std::int8_t> codes;
+    const hn::Full128<std::uint8_t> bytes;
+    const auto table = hn::LoadU(codes, levels.data());
+    const auto both = hn::LoadU(bytes, packed);
+    std::array<std::int8_t, 32> found;
+    const auto low = hn::BitCast(codes, hn::And(both, hn::Set(bytes, 15)));
+    const auto high = hn::BitCast(codes, hn::ShiftRight<4>(both));
+    hn::StoreU(hn::TableLookupBytes(table, low), codes, found.data());
+    hn::StoreU(hn::TableLookupBytes(table, high), codes, found.data() + 16);
+    return scaled<32>(found.data(), scale, -0.0F);
+  }
+#endif
 };
 
 template <Writer (*kWriteBlock)(Bytes, Writer), int kBytes>
