@@ -2,6 +2,7 @@
 
 import doctest
 import json
+import os
 import re
 import subprocess
 import sys
@@ -27,10 +28,21 @@ def assert_reads_as(value, expected):
     assert result.metrics["elements"] == np.size(expected)
 
 
-def program(*arguments):
+def program(*arguments, env=None):
     return subprocess.run(
-        ["tensoreval", *map(str, arguments)], capture_output=True, text=True, check=False
+        ["tensoreval", *map(str, arguments)], capture_output=True, text=True, check=False, env=env
     )
+
+
+def decoded_on_each_isa(operand):
+    """Its values, once for each instruction set of this CPU: the decoders differ."""
+    for isa in ("baseline", "sse4", "avx2", "avx512"):
+        env = os.environ | {"TENSOREVAL_ISA": isa}
+        done = program("dump", operand, "decoded.npy", "--dequantize", "--to-dtype=f32", env=env)
+        if isa != "baseline" and "this CPU offers only" in done.stderr:
+            return
+        assert done.returncode == 0, done.stderr
+        yield np.load("decoded.npy")
 
 
 def program_json(*arguments):

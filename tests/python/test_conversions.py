@@ -6,7 +6,7 @@ import pytest
 import tensoreval as te
 from gguf import GGMLQuantizationType as Type
 from quantisers import f32, save_model
-from support import normal
+from support import decoded_on_each_isa, normal
 
 HEADS = {"attention.head_count": 4, "attention.head_count_kv": 2}
 ATTENTION = "self_attn.q_proj self_attn.k_proj self_attn.v_proj self_attn.o_proj"
@@ -213,8 +213,9 @@ def test_a_block_type_gives_the_very_values_of_the_gguf_package(kind):
     blocks = blocks.astype(np.uint8)
     with np.errstate(all="ignore"):
         expected = gguf.dequantize(blocks, kind)
-    found = te.load(write_gguf("none", {"w": blocks}, kind=kind))["w"]
-    np.testing.assert_array_equal(found.astype(f32), expected)
+    path = write_gguf("none", {"w": blocks}, kind=kind)
+    for found in (te.load(path)["w"], *decoded_on_each_isa(path)):
+        np.testing.assert_array_equal(found.astype(f32), expected)
 
 
 @pytest.mark.parametrize("kind", ["Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q8_0", "MXFP4", "TQ2_0"])

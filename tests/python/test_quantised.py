@@ -9,7 +9,7 @@ import pytest
 import quantisers
 import tensoreval as te
 from quantisers import WRITERS, f32, quantised, save_model
-from support import normal, program, program_json
+from support import decoded_on_each_isa, normal, program, program_json
 
 UP, DOWN = "model.layers.0.a.weight", "model.layers.1.a.weight"
 SCALES = ("scale", "scales", "scale_inv", "qscale_weight", "SCB", "absmax")
@@ -41,6 +41,8 @@ def test_a_format_decodes_by_its_definition_and_passes(weights, writer):
     assert list(result.tensors) == sorted(weights)
     expected = writer(weights[UP])[2]
     np.testing.assert_allclose(te.load("test", dequantize=True)[UP], expected, 1e-6, 1e-8)
+    for found in decoded_on_each_isa(f"test:{UP}"):
+        np.testing.assert_allclose(found, expected, 1e-6, 1e-8)
     metrics = result.tensors[UP].metrics
     error = np.linalg.norm(expected - weights[UP]) / np.linalg.norm(weights[UP])
     assert metrics["rel_l2"] == pytest.approx(error, 1e-4)
