@@ -45,7 +45,6 @@ struct ShiftedScaling {
 template <DType kType, class Map>
 HWY_INLINE void decode_range(const void* data, std::int64_t at, std::int64_t end, float* out,
                              const Map map) {
-#pragma GCC unroll 2
   for (; at + 2 * kFloatLanes <= end; at += 2 * kFloatLanes) {
     const FloatPair pair = load_pair<kType>(data, at);
     store_pair({map(pair.low), map(pair.high)}, out + at);
@@ -101,18 +100,24 @@ void decode_doubles(const Values& values, std::int64_t count, double* out) {
   }
 }
 
-template <DType kType>
-void scale_each_block(const void* codes, std::int64_t count, const CodeBlocks blocks, float* out) {
+template <DType kType, class MapOf>
+HWY_INLINE void decode_blocks(const void* codes, std::int64_t count, const CodeBlocks& blocks,
+                              float* out, const MapOf& map_of) {
   std::int64_t at = 0;
   std::int64_t end = std::min(blocks.first_length, count);
-  for (std::int64_t i = 0; at < count; ++i, at = end, end += std::min(blocks.length, count - end)) {
-    if (blocks.zero_points == nullptr) {
-      decode_range<kType>(codes, at, end, out, Scaling{blocks.scales[i]});
-    } else {
-      decode_range<kType>(
-          codes, at, end, out,
-          ShiftedScaling{blocks.zero_points[i], blocks.scales[i], blocks.biases[i]});
-    }
+  for (std::int64_t i = 0; at < count; ++i, at = end, end += std::min(blocks.length, count - end))
+    decode_range<kType>(codes, at, end, out, map_of(i));
+}
+
+template <DType kType>
+void scale_each_block(const void* codes, std::int64_t count, const CodeBlocks blocks, float* out) {
+  if (blocks.zero_points == nullptr) {
+    decode_blocks<kType>(codes, count, blocks, out,
+                         [&](std::int64_t i) { return Scaling{blocks.scales[i]}; });
+  } else {
+    decode_blocks<kType>(codes, count, blocks, out, [&](std::int64_t i) {
+      return ShiftedScaling{blocks.zero_points[i], blocks.scales[i], blocks.biases[i]};
+    });
   }
 }
 

@@ -80,7 +80,7 @@ HWY_INLINE void add_extremes(DiffState& state, const DiffParams& params, const T
 /// Returns false if the block has a value that is not finite; only `rows` has taken it then.
 template <class T>
 bool add_finite_block(DiffState& state, const DiffParams& params, const T* golden, const T* test,
-                      std::int64_t count, RowWalker& rows, const DiffScreen* screen = nullptr) {
+                      std::int64_t count, RowWalker& rows, DiffScreen* screen = nullptr) {
   if (golden == test) return add_identical(state, golden, count, rows);
   const std::optional<double> max_abs = add_sums(state, golden, test, count, rows);
   if (!max_abs) return false;
@@ -121,7 +121,7 @@ class BlockDecoder {
     const T* golden;
     const T* test;
     /// Set if it has scanned the block.
-    const DiffScreen* screen = nullptr;
+    DiffScreen* screen = nullptr;
   };
 
   BlockDecoder(const Values& golden, const Values& test, const DiffParams& params)

@@ -45,10 +45,10 @@ class DiffScreen {
     golden_ = scan_.golden == DType::f32 ? as_floats(golden, count, scratch.first) : scratch.first;
     test_ = scan_.test == DType::f32 ? as_floats(test, count, scratch.second) : scratch.second;
     count_ = count;
-    const auto [tests, limits] = tests_for(state);
-    tests_ = tests;
+    plan_ = full_plan(state, last_max_abs_);
+    if (takes_shortcuts_) shorten(plan_, state);
     found_ = scan_.run(
-        tests, limits,
+        plan_.tests, plan_.limits,
         {scan_.golden == DType::f32 ? golden_ : golden.data,
          scan_.test == DType::f32 ? test_ : test.data, count, scratch.first, scratch.second});
     return {golden_, test_};
@@ -56,17 +56,12 @@ class DiffScreen {
 
   /// Adds the scanned block, whose largest |test - golden| is `max_abs`. Returns false if it must
   /// be redone in f64; only exact maxima have been updated in that case.
-  bool add(DiffState& state, double max_abs) const {
+  bool add(DiffState& state, double max_abs) {
+    last_max_abs_ = max_abs;
     raise_to(state.max_abs, max_abs);
     if (params_.rtol == 0) raise_to(state.atol_needed, max_abs);
     if (params_.ulp_steps == 0) raise_to(state.max_ulp, max_abs);
-    if (found_.exceeds_limits || max_abs > kLargeFactor) return false;
-    if ((tests_ & kTestNeeded) == 0 && may_need_atol(state, max_abs)) {
-      const ScanBlock floats = {golden_, test_, count_, nullptr, nullptr};
-      if (scan_with<DType::f32, DType::f32>(kTestNeeded, tests_for(state).second, floats)
-              .exceeds_limits)
-        return false;
-    }
+    if (max_abs > kLargeFactor || may_set_record(state, max_abs)) return false;
     const double peak = found_.max_abs_golden;
     raise_to(state.max_abs_golden, peak);
     if (peak > std::max(state.max_golden, params_.known_golden) ||
@@ -86,6 +81,13 @@ class DiffScreen {
   /// subnormal product, and those are very slow on Intel's CPUs.
   static constexpr double kTinyFloor = 0x1p-100;
 
+  struct Plan {
+    int tests;
+    ScanLimits limits;
+    /// Whether a block may fail the tests, and yet be far from any record.
+    bool is_shortcut = false;
+  };
+
   static float at_most(double value) { return float_at_most(std::min<double>(value, FLT_MAX)); }
 
   /// Within max_rel, and so within rtol, no atol is needed. Nor is more than the distance itself.
@@ -94,17 +96,14 @@ class DiffScreen {
            max_abs > state.atol_needed;
   }
 
-  /// The tests that show that a block raises none of max_rel, max_ulp and atol_needed, if its
-  /// distances are no larger than those so far.
-  [[nodiscard]] std::pair<int, ScanLimits> tests_for(const DiffState& state) const {
-    const double steps = params_.ulp_steps == 0 ? 0 : state.max_ulp / params_.ulp_steps;
-    // Rounding to a grid that holds 0 errs by at most the value itself, give or take the rounding
-    // of its scale. Once a value with a full significand has become 0, no such error is a record,
-    // though many tie with one.
-    const bool is_rounded_to_grid =
-        state.max_rel >= 1 && state.max_rel < 1.01 && steps >= largest_significand_;
-    const int ratio_tests =
-        (state.max_rel < HUGE_VAL ? kTestRel : 0) | (params_.ulp_steps != 0 ? kTestUlp : 0);
+  [[nodiscard]] double steps_of(const DiffState& state) const {
+    return params_.ulp_steps == 0 ? 0 : state.max_ulp / params_.ulp_steps;
+  }
+
+  /// Shows that a block with no distance above `max_abs` raises none of max_rel, max_ulp and
+  /// atol_needed.
+  [[nodiscard]] Plan full_plan(const DiffState& state, double max_abs) const {
+    const double steps = steps_of(state);
     // The f32 difference of two values this close is exact, so no margin is needed. That keeps ties
     // with the maximum, which are common in low-precision types, on the fast path.
     constexpr double kExactRatio = 0.25;
@@ -115,11 +114,36 @@ class DiffScreen {
     const float rel = rel_is_exact && has_coarse_ratios_
                           ? float_at_least(state.max_rel)
                           : at_most(state.max_rel * (rel_is_exact ? 1 : 1 - kMargin));
-    return {(is_rounded_to_grid ? kTestWithinGolden : ratio_tests) |
-                (may_need_atol(state, state.max_abs) ? kTestNeeded : 0),
+    return {(state.max_rel < HUGE_VAL ? kTestRel : 0) | (params_.ulp_steps != 0 ? kTestUlp : 0) |
+                (may_need_atol(state, max_abs) ? kTestNeeded : 0),
             {rel, at_most(steps * (ulp_is_exact ? 1 : 1 - kMargin)),
              at_most(params_.ulp_floor > kTinyFloor ? params_.ulp_floor : 0),
              at_most(params_.rtol * (1 - kMargin)), at_most(state.atol_needed * (1 - kMargin))}};
+  }
+
+  /// Rounding to a grid that holds 0 errs by at most the value itself. The few values that it has
+  /// made 0 set both ratios' records, so one bound on the distance over |golden| covers the rest.
+  void shorten(Plan& plan, const DiffState& state) const {
+    const double bound = std::min(state.max_rel, steps_of(state) / largest_significand_);
+    if (bound < 0.5) return;
+    // Where many values become 0, all of them tie with the records, so no margin is affordable.
+    plan.tests = (plan.tests & kTestNeeded) | (bound >= 1 ? kTestWithinGolden : kTestRel);
+    plan.limits.rel = at_most(bound * (1 - kMargin));
+    plan.is_shortcut = true;
+  }
+
+  /// Scans the block again if the first scan took too much for granted.
+  bool may_set_record(const DiffState& state, double max_abs) {
+    if (found_.exceeds_limits && !plan_.is_shortcut) return true;
+    const bool lacks_needed = (plan_.tests & kTestNeeded) == 0 && may_need_atol(state, max_abs);
+    if (!found_.exceeds_limits && !lacks_needed) return false;
+    const Plan plan = full_plan(state, max_abs);
+    const bool exceeds =
+        scan_with<DType::f32, DType::f32>(found_.exceeds_limits ? plan.tests : kTestNeeded,
+                                          plan.limits, {golden_, test_, count_, nullptr, nullptr})
+            .exceeds_limits;
+    if (found_.exceeds_limits && !exceeds) takes_shortcuts_ = false;
+    return exceeds;
   }
 
   void add_other_peaks(DiffState& state) const {
@@ -161,11 +185,14 @@ class DiffScreen {
   double largest_significand_;
   bool types_are_alike_;
   bool has_coarse_ratios_;
+  bool takes_shortcuts_ = true;
+  /// The best guess of the next block's.
+  double last_max_abs_ = 0;
   /// The block that was scanned last.
   const float* golden_ = nullptr;
   const float* test_ = nullptr;
   std::int64_t count_ = 0;
-  int tests_ = 0;
+  Plan plan_ = {};
   ScanResult found_ = {};
 };
 

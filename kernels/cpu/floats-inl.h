@@ -48,10 +48,9 @@ HWY_INLINE hn::Vec<Tag> f16_bits(Tag words, const void* data, std::int64_t at) {
       hn::PromoteTo(words, hn::LoadU(bytes, static_cast<const std::int8_t*>(data) + at));
   if constexpr (kType == DType::f8e5m2) return hn::ShiftLeft<8>(bits);
   // The shift leaves a copy of the sign in the top bit of the exponent. That bit must be set for
-  // NaN alone, the one code that carries into it when 1 is added.
-  const auto top = hn::Set(words, 0x4000);
-  const auto moved = hn::AndNot(top, hn::ShiftLeft<7>(bits));
-  return hn::OrAnd(moved, hn::Add(moved, hn::Set(words, 0x80)), top);
+  // NaN alone, the one code that flips it when 1 is added.
+  const auto moved = hn::ShiftLeft<7>(bits);
+  return hn::Xor(moved, hn::And(hn::Add(moved, hn::Set(words, 0x80)), hn::Set(words, 0x4000)));
 }
 
 template <DType kType, class Words>

@@ -16,6 +16,25 @@ HWY_BEFORE_NAMESPACE();
 namespace tensoreval::cpu::HWY_NAMESPACE {
 
 #if HWY_TARGET != HWY_SCALAR
+/// Each input has the parts of kCount / 2 runs, in turn across its lanes. Lane by lane, the two
+/// results hold two parts of one run, and have kCount runs in turn.
+template <std::int64_t kCount>
+HWY_INLINE FloatPair regrouped(Floats low, Floats high) {
+  if constexpr (kCount == 2) {
+    return {hn::InterleaveLower(kFloats, low, high), hn::InterleaveUpper(kFloats, low, high)};
+  } else if constexpr (kCount == 4) {
+    const hn::Repartition<double, FloatTag> twos;
+    const auto first = hn::BitCast(twos, low);
+    const auto second = hn::BitCast(twos, high);
+    return {hn::BitCast(kFloats, hn::InterleaveLower(twos, first, second)),
+            hn::BitCast(kFloats, hn::InterleaveUpper(twos, first, second))};
+  } else if constexpr (kCount == kFloatLanes) {
+    return {hn::ConcatLowerLower(kFloats, high, low), hn::ConcatUpperUpper(kFloats, high, low)};
+  } else {
+    return {hn::OddEvenBlocks(high, low), hn::SwapAdjacentBlocks(hn::OddEvenBlocks(low, high))};
+  }
+}
+
 /// Measures as many runs as a vector has lanes: their errors, and their peaks or else their
 /// squares.
 template <std::int64_t kRun, bool kPeaks>
@@ -37,11 +56,10 @@ struct RunMeter {
     } else {
       const Sums low = joined<kCount / 2>(first);
       const Sums high = joined<kCount / 2>(first + kCount / 2);
-      const Floats even = hn::ConcatEven(kFloats, high.sizes, low.sizes);
-      const Floats odd = hn::ConcatOdd(kFloats, high.sizes, low.sizes);
-      return {kPeaks ? hn::Max(even, odd) : hn::Add(even, odd),
-              hn::Add(hn::ConcatEven(kFloats, high.errors, low.errors),
-                      hn::ConcatOdd(kFloats, high.errors, low.errors))};
+      const FloatPair sizes = regrouped<kCount>(low.sizes, high.sizes);
+      const FloatPair errors = regrouped<kCount>(low.errors, high.errors);
+      return {kPeaks ? hn::Max(sizes.low, sizes.high) : hn::Add(sizes.low, sizes.high),
+              hn::Add(errors.low, errors.high)};
     }
   }
 

@@ -78,7 +78,7 @@ class StepMeter {
         rows_(width_ % run_ == 0 ? std::min(kBatchRuns / runs_ + 1, box.count() / width_) : 1),
         golden_(rows_ * width_),
         test_(rows_ * width_),
-        careful_(2 * rows_ * width_),
+        careful_(2 * width_),
         sums_(4 * rows_ * runs_),
         request_{run_, static_cast<float>(model.unit), model.peak_share > 0 ? peaks() : nullptr,
                  model.rms_share > 0 ? squares() : nullptr, errors()} {}
@@ -98,13 +98,13 @@ class StepMeter {
         const float* const values = golden_.decode(noise->from(first), length);
         cpu::sum_runs(values, values, length, {run_, request_.unit, nullptr, noises(), errors()});
       }
-      Values g = golden.from(first);
-      Values t = test.from(first);
-      if (model_.column_order.empty() && !request_.is_met) sum(g, t, length);
+      if (model_.column_order.empty() && !request_.is_met) {
+        cpu::sum_runs(golden_.decode(golden.from(first), length),
+                      test_.decode(test.from(first), length), length, request_);
+      }
       cpu::vectorised([&] {
-        if (!model_.column_order.empty() || !are_errors_finite(length)) sum_with_care(g, t, length);
-        for (std::int64_t row = 0, at = 0; at < length; ++row, at += width_)
-          add_row(g.from(at), t.from(at), row * runs_, first + at, noise != nullptr);
+        for (std::int64_t row = 0, at = first; at < first + length; ++row, at += width_)
+          add_row(golden.from(at), test.from(at), row * runs_, at, noise != nullptr);
       });
     }
     const int exponent = -2 * std::ilogb(model_.unit);
@@ -127,37 +127,24 @@ class StepMeter {
   [[nodiscard]] float* errors() const { return sums_.data() + 2 * rows_ * runs_; }
   [[nodiscard]] float* noises() const { return sums_.data() + 3 * rows_ * runs_; }
 
-  void sum(const Values& golden, const Values& test, std::int64_t length) const {
-    cpu::sum_runs(golden_.decode(golden, length), test_.decode(test, length), length, request_);
-  }
-
-  [[nodiscard]] bool are_errors_finite(std::int64_t length) const {
-    int others = 0;
-    const float* const sums = errors();
-    const std::int64_t count = rows_ == 1 ? runs_ : length / run_;
-    for (std::int64_t i = 0; i < count; ++i) others += sums[i] < HUGE_VALF ? 0 : 1;
-    return others == 0;
-  }
-
-  /// Puts the columns in order, and leaves out NaN and infinities, which have their own check.
+  /// Sums a row whose runs start at `first`, with its columns in order, and without NaN and
+  /// infinities, which have their own check. The two sides become the copies that it has summed.
   [[gnu::noinline]] void sum_with_care(Values& stored_golden, Values& stored_test,
-                                       std::int64_t length) const {
-    const float* const golden = golden_.decode(stored_golden, length);
-    const float* const test = test_.decode(stored_test, length);
+                                       std::int64_t first) const {
+    const float* const golden = golden_.decode(stored_golden, width_);
+    const float* const test = test_.decode(stored_test, width_);
     float* const g = careful_.data();
-    float* const t = g + length;
+    float* const t = g + width_;
     const std::vector<std::int32_t>& order = model_.column_order;
-    for (std::int64_t row = 0; row < length; row += width_) {
-      for (std::int64_t column = 0; column < width_; ++column) {
-        const std::int64_t from = row + (order.empty() ? column : order[column]);
-        const bool is_finite = std::isfinite(golden[from]) && std::isfinite(test[from]);
-        g[row + column] = is_finite ? golden[from] : 0;
-        t[row + column] = is_finite ? test[from] : 0;
-      }
+    for (std::int64_t column = 0; column < width_; ++column) {
+      const std::int64_t from = order.empty() ? column : order[column];
+      const bool is_finite = std::isfinite(golden[from]) && std::isfinite(test[from]);
+      g[column] = is_finite ? golden[from] : 0;
+      t[column] = is_finite ? test[from] : 0;
     }
     stored_golden = {g, DType::f32, {}};
     stored_test = {t, DType::f32, {}};
-    cpu::sum_runs(g, t, length, request_);
+    cpu::sum_runs(g, t, width_, request_.from(first * run_));
   }
 
   /// Turns the row's peaks into the expected mean square of each run's error.
@@ -222,12 +209,15 @@ class StepMeter {
     return std::min(error, std::max(kExcusedRow * mean * width_, row.systematic()));
   }
 
-  void add_row(const Values& golden, const Values& test, std::int64_t first, std::int64_t at,
-               bool has_noise) {
+  void add_row(Values golden, Values test, std::int64_t first, std::int64_t at, bool has_noise) {
+    const float* const found = errors() + first;
+    double error = model_.column_order.empty() ? sum_of(found, runs_) : HUGE_VAL;
+    if (!is_finite(error)) {
+      sum_with_care(golden, test, first);
+      error = sum_of(found, runs_);
+    }
     expect(first, has_noise);
     const float* const expected = peaks() + first;
-    const float* const found = errors() + first;
-    double error = sum_of(found, runs_);
     const std::int64_t whole = last_run_ == run_ ? runs_ : runs_ - 1;
     const double rest = whole < runs_ ? double{expected[whole]} * last_run_ : 0;
     const double mean = (sum_of(expected, whole) * run_ + rest) / width_;
