@@ -5,15 +5,10 @@
 // `g` or `t`, a name, a type, a shape, and perhaps values; else the data is noise.
 #include <fmt/core.h>
 
-#include <cstdlib>
-#include <filesystem>
-#include <fstream>
-
 #include "lib/base/fail.h"
 #include "lib/base/parse.h"
-#include "lib/evaluate/evaluation.h"
-#include "lib/report/report.h"
 #include "tests/fuzz/targets.h"
+#include "tests/fuzz/whole_run.h"
 #include "tests/support/containers.h"
 #include "tests/support/tensors.h"
 
@@ -89,27 +84,6 @@ std::string listed_gguf(std::string_view heading, const std::vector<ListedTensor
   return gguf_file(stored, form);
 }
 
-class TemporaryFolder {
- public:
-  TemporaryFolder() {
-    if (mkdtemp(path_.data()) == nullptr) fail("{}: cannot make the folder", path_);
-  }
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-
-  std::string write(const std::string& name, std::string_view bytes) {
-    std::ofstream(path_ + "/" + name, std::ios::binary) << bytes;
-    return path_ + "/" + name;
-  }
-
- private:
-  std::string path_ = std::filesystem::temp_directory_path() / "tensoreval-fuzz-XXXXXX";
-};
-
 void compare_listed(std::string_view input) {
   const std::string_view heading = input.substr(0, input.find('\n'));
   std::vector<ListedTensor> golden;
@@ -124,16 +98,9 @@ void compare_listed(std::string_view input) {
   const std::string path = is_gguf ? folder.write("t.gguf", listed_gguf(heading, test))
                                    : folder.write("model.safetensors", listed_safetensors(test));
 
-  static Engine engine({.threads = 1});
-  const std::unique_ptr<Evaluation> evaluation = make_evaluation("diff");
-  OptionTable table;
-  evaluation->declare(table);
-  table.apply({{"GOLDEN", folder.write("g.safetensors", listed_safetensors(golden))},
-               {"TEST", path},
-               {"pair", "values"}});
-  InputFiles files;
-  StringSink out;
-  write_terminal(evaluation->run({engine, files, PictureNeed::terminal}), {}, out);
+  run_and_report("diff", {{"GOLDEN", folder.write("g.safetensors", listed_safetensors(golden))},
+                          {"TEST", path},
+                          {"pair", "values"}});
 }
 
 std::string seed(std::string_view configuration, std::string_view tensors) {

@@ -25,6 +25,7 @@ std::vector<std::string> text_seeds() {
           "conv:0:1,2,3,\nfc:18446744073709551615,\n",
           "Title\n 1  2\n 3  4",
           "file,cat,label\na.jpg,0.5,1\nb.jpg,0.25,0\n,,\n",
+          "text,v\n\"a #\n\"\"b\"\"\",1\nc,2\n",
           "x[0]: 1.5\nx[1]: 2 # c\n",
           "0\n0.5\n1.0\n",
           std::string("\xff\xfe"
