@@ -250,6 +250,23 @@ TEST_CASE("a record is found among the ties of values that were rounded to a gri
   check_diff_cases(cases);
 }
 
+TEST_CASE("a record is found where few values were rounded to zero") {
+  std::vector<DiffCase> cases;
+  for (const auto& [golden, test] : {std::pair(1.0, 1.0), {1.25, 0.0}, {1.75, 0.125}, {1.0, 2.5}}) {
+    std::vector<double> g(20'000, 1.75);
+    std::vector<double> t(g.size(), 1.625);
+    g[0] = 1.5;
+    t[0] = 0;
+    // So that the distance itself is no record.
+    g[1] = 64;
+    t[1] = 32;
+    g[15'000] = golden;
+    t[15'000] = test;
+    cases.emplace_back(DType::bf16, g, DType::f32, t, ToleranceOptions{0.3, 0.01});
+  }
+  check_diff_cases(cases);
+}
+
 TEST_CASE("the peaks of each side are found in a late chunk that sets no other record") {
   std::vector<double> golden(300'000, 1);
   std::vector<double> test(golden.size(), 1.5);
