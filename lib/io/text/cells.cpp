@@ -85,12 +85,19 @@ std::pair<std::size_t, std::size_t> next_quoted_cell(std::string_view text, std:
   return {kNowhere, kNowhere};
 }
 
+/// Whether the # that follows `before` goes on a cell of words, as in `photo #3`.
+bool continues_words(std::string_view before, char after) {
+  before = before.substr(0, before.find_last_not_of(",;| \t") + 1);
+  const std::string_view cell = before.substr(before.find_last_of(kSeparators) + 1);
+  return !is_blank(after) && is_word(cell) && !name_end(cell);
+}
+
 struct SeparatorCounts {
   int semicolons = 0;
   int tabs = 0;
   int spaces = 0;
   int commas = 0;
-  /// Commas next to a blank or at the end of the line, which cannot be decimal commas.
+  /// Commas next to a blank or at the end of the line, which are neither decimal nor prose.
   int padded_commas = 0;
 };
 
@@ -106,9 +113,10 @@ SeparatorCounts count_separators(std::string_view line) {
     counts.spaces += line[at] == ' ' ? 1 : 0;
     if (line[at] != ',') continue;
     ++counts.commas;
-    if (at + 1 == line.size() || is_blank(line[at + 1]) || (at > 0 && is_blank(line[at - 1]))) {
+    const std::string_view after = line.substr(at + 1, 2);
+    const bool is_prose = after == " #" || (after >= " A" && after[0] == ' ');
+    if (after.empty() || (is_blank(after[0]) && !is_prose) || (at > 0 && is_blank(line[at - 1])))
       ++counts.padded_commas;
-    }
   }
   return counts;
 }
@@ -171,12 +179,19 @@ std::size_t row_length(std::string_view text) {
 std::string_view without_comment(std::string_view line) {
   std::size_t at = line.find('#');
   if (at == kNowhere) return line;
+  const std::size_t last_separator = line.find_last_of(kSeparators);
+  const bool ends_in_value =
+      last_separator != kNowhere && is_value(trim(line.substr(last_separator + 1)));
   for (auto quoted = next_quoted_cell(line, 0); at != kNowhere; at = line.find('#', at + 1)) {
     while (quoted.second < at) quoted = next_quoted_cell(line, quoted.second + 1);
     if (quoted.first < at && quoted.second != kNowhere) continue;
     if ((at > 0 && !is_blank(line[at - 1])) || is_spreadsheet_error(line.substr(at))) continue;
     const std::string_view before = line.substr(0, at);
     if (trim(before).empty()) return {};
+    if (ends_in_value && at < last_separator && continues_words(before, line[at + 1])) {
+      at = line.find_first_of(kSeparators, at);
+      continue;
+    }
     const std::optional<std::size_t> colon =
         starts_like_number(before) || name_end(before) ? std::nullopt : name_end(line);
     if (!colon || *colon < at) return before.substr(0, before.find_last_not_of(" \t") + 1);

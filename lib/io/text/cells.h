@@ -58,7 +58,7 @@ std::string only_cell(std::string_view line);
 /// the text ends inside one.
 std::size_t row_length(std::string_view text);
 
-/// The line up to its `#` comment. A spreadsheet's #N/A is none, nor is a # in a quoted cell.
+/// The line up to its `#` comment. A spreadsheet's #N/A is none, nor is a # within a cell of text.
 std::string_view without_comment(std::string_view line);
 
 /// The last colon of `name:v,v,v`, or the `=` of `out[3] = v`; npos for neither.

@@ -116,7 +116,7 @@ std::optional<TextLine> LineReader::next() {
 
 std::optional<TextLine> LineReader::next_row() {
   const std::optional<TextLine> line = next();
-  if (!line || !has_quotes_ || line->is_partial ||
+  if (!line || !has_quotes_ || has_stray_quote_ || line->is_partial ||
       row_length(without_comment(line->text)) != std::string_view::npos) {
     return line;
   }
@@ -128,9 +128,9 @@ std::optional<TextLine> LineReader::next_row() {
     read_block();
     length = row_length(row());
   }
-  // A quote that is never closed is just a character.
-  if (length == std::string_view::npos || (length == row().size() && position_ < source_->size()))
-    length = line->text.size();
+  has_stray_quote_ =
+      length == std::string_view::npos || (length == row().size() && position_ < source_->size());
+  if (has_stray_quote_) length = line->text.size();
   const auto begin = buffer_.begin() + static_cast<std::ptrdiff_t>(first);
   const auto end = begin + static_cast<std::ptrdiff_t>(length);
   number_ += std::count(begin, end, '\n');
@@ -140,7 +140,9 @@ std::optional<TextLine> LineReader::next_row() {
 }
 
 std::string_view LineReader::buffered() const {
-  const std::string_view rest = std::string_view(buffer_).substr(start_);
+  // Bounds the search for the last line's end.
+  constexpr std::size_t kMostBytes = 4096;
+  const std::string_view rest = std::string_view(buffer_).substr(start_, kMostBytes);
   return rest.substr(0, rest.rfind('\n') + 1);
 }
 

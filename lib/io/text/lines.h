@@ -53,7 +53,7 @@ class LineReader {
   /// The same for a table: a line goes on while a quoted cell does, with spaces for its breaks.
   std::optional<TextLine> next_row();
 
-  /// The next whole lines, as far as they have been read; and a way to pass over some of them.
+  /// Some of the next whole lines, or none; and a way to pass over the first of them.
   [[nodiscard]] std::string_view buffered() const;
   void skip(std::size_t bytes, std::int64_t lines);
   /// That of the line that was passed last.
@@ -79,6 +79,8 @@ class LineReader {
   bool within_line_ = false;
   bool after_return_ = false;
   bool has_quotes_ = false;
+  /// One that is never closed shows that quotes are just characters in this file.
+  bool has_stray_quote_ = false;
 };
 
 /// The first bytes of a file as UTF-8. Empty if they hold control characters, which text does not.
