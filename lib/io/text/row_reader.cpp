@@ -78,8 +78,11 @@ std::int64_t RowReader::read_plain_lines() {
   const std::string_view text = table_.lines().buffered();
   std::size_t done = 0;
   std::int64_t lines = 0;
-  for (; const std::size_t length = values_.add_leading(text.substr(done), '\n'); ++lines)
+  for (; done < text.size(); ++lines) {
+    const std::size_t length = values_.add_leading(text.substr(done), '\n');
+    if (length == 0) break;
     done += length + 1;
+  }
   table_.lines().skip(done, lines);
   return lines;
 }
