@@ -16,6 +16,10 @@ bool is_blank(char letter) {
   return letter == ' ' || letter == '\t';
 }
 
+bool is_digit(char letter) {
+  return letter >= '0' && letter <= '9';
+}
+
 bool ends_field(char letter) {
   return is_blank(letter) || letter == ',' || letter == ';' || letter == ':' || letter == '|' ||
          letter == '"' || letter == '\'';
@@ -48,7 +52,7 @@ bool starts_like_number(std::string_view cell) {
     return true;  // Full-width digits.
   const std::size_t first = cell.find_first_not_of("+-.,[(<>~$\"' \t");
   if (first == kNowhere) return false;
-  if (cell[first] >= '0' && cell[first] <= '9') return true;
+  if (is_digit(cell[first])) return true;
   const std::string_view word = cell.substr(first);
   return to_real(word.substr(0, word.find_first_of(",; \t\"]()"))).has_value();
 }
@@ -99,6 +103,8 @@ struct SeparatorCounts {
   int commas = 0;
   /// Commas next to a blank or at the end of the line, which are neither decimal nor prose.
   int padded_commas = 0;
+  /// Semicolons between words, as in `so far; so good`.
+  int prose_semicolons = 0;
 };
 
 SeparatorCounts count_separators(std::string_view line) {
@@ -108,13 +114,17 @@ SeparatorCounts count_separators(std::string_view line) {
     if (line[at] > ';') continue;
     if (line[at] == '"') quoted = !quoted;
     if (quoted) continue;
-    counts.semicolons += line[at] == ';' ? 1 : 0;
     counts.tabs += line[at] == '\t' ? 1 : 0;
     counts.spaces += line[at] == ' ' ? 1 : 0;
-    if (line[at] != ',') continue;
-    ++counts.commas;
+    if (line[at] != ',' && line[at] != ';') continue;
     const std::string_view after = line.substr(at + 1, 2);
     const bool is_prose = after == " #" || (after >= " A" && after[0] == ' ');
+    if (line[at] == ';') {
+      ++counts.semicolons;
+      counts.prose_semicolons += is_prose && at > 0 && !is_digit(line[at - 1]) ? 1 : 0;
+      continue;
+    }
+    ++counts.commas;
     if (after.empty() || (is_blank(after[0]) && !is_prose) || (at > 0 && is_blank(line[at - 1])))
       ++counts.padded_commas;
   }
@@ -130,16 +140,28 @@ bool has_spaced_numbers(std::string_view line) {
   return false;
 }
 
+char separator_besides_semicolons(std::string_view line, const SeparatorCounts& counts) {
+  if (counts.commas > 0) return counts.tabs > 0 && counts.padded_commas == 0 ? '\t' : ',';
+  if (counts.tabs > 0) return has_spaced_numbers(line) ? ' ' : '\t';
+  if (line.find('|') != kNowhere) return '|';
+  return counts.spaces > 0 ? ' ' : kNoSeparator;
+}
+
+bool has_value_cell(std::string_view line, char separator) {
+  for (TextCells cells(line, separator); !cells.done();) {
+    if (is_value(cells.next())) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 char separator_of(std::string_view line) {
   line = trim(line);
   const SeparatorCounts counts = count_separators(line);
-  if (counts.semicolons > 0) return ';';
-  if (counts.commas > 0) return counts.tabs > 0 && counts.padded_commas == 0 ? '\t' : ',';
-  if (counts.tabs > 0) return has_spaced_numbers(line) ? ' ' : '\t';
-  if (line.find('|') != kNowhere) return '|';
-  return counts.spaces > 0 ? ' ' : kNoSeparator;
+  if (counts.semicolons > counts.prose_semicolons) return ';';
+  const char other = separator_besides_semicolons(line, counts);
+  return counts.semicolons == 0 || (other != ' ' && has_value_cell(line, other)) ? other : ';';
 }
 
 std::string_view TextCells::next() {
