@@ -25,7 +25,7 @@ namespace tensoreval::cpu::HWY_NAMESPACE {
 
 /// Sized so that both decoded blocks and their source data fit in the L1 cache.
 template <class T>
-constexpr std::int64_t kBlock = 8192 / sizeof(T);
+constexpr std::int64_t kBlock = DiffScreen::kLongestBlock * sizeof(float) / sizeof(T);
 
 /// Adds the mismatch count and the maxima. The values and their squares must be finite.
 template <class T>
@@ -124,11 +124,12 @@ class BlockDecoder {
     DiffScreen* screen = nullptr;
   };
 
-  BlockDecoder(const Values& golden, const Values& test, const DiffParams& params)
+  BlockDecoder(const Values& golden, const Values& test, const DiffParams& params,
+               const RunRequest* runs)
       : golden_(golden),
         test_(test),
         are_stored_alike_(golden.dtype == test.dtype && golden.affine == test.affine),
-        screen_(params, golden.dtype, test.dtype) {}
+        screen_(params, golden.dtype, test.dtype, runs) {}
 
   HWY_INLINE Block decode(const DiffState& state, std::int64_t first, std::int64_t length) {
     const Values golden = golden_.from(first);
@@ -173,10 +174,10 @@ DiffState diff_blocks(const Values& golden, const Values& test, std::int64_t cou
   state.max_rel = params.known_rel;
   state.max_ulp = params.known_ulp;
   state.atol_needed = params.known_atol_needed;
-  BlockDecoder<T> decoder(golden, test, params);
+  RunRequest* const runs = rows != nullptr ? rows->runs : nullptr;
+  BlockDecoder<T> decoder(golden, test, params, runs);
   RowWalker walker(rows);
   RowWalker no_rows(nullptr);
-  RunRequest* const runs = rows != nullptr ? rows->runs : nullptr;
   if (runs != nullptr) runs->is_met = std::is_same_v<T, float> && kBlock<T> % runs->length == 0;
   for (std::int64_t first = 0; first < count; first += kBlock<T>) {
     const std::int64_t length = std::min(kBlock<T>, count - first);
@@ -189,7 +190,9 @@ DiffState diff_blocks(const Values& golden, const Values& test, std::int64_t cou
     if (done < length) add_uneven_block(state, params, g + done, t + done, length - done);
     if (rows != nullptr) add_rows(g + walked, t + walked, length - walked, walker);
     if constexpr (std::is_same_v<T, float>) {
-      if (runs != nullptr && runs->is_met) sum_runs(g, t, length, runs->from(first));
+      if (runs == nullptr || !runs->is_met) continue;
+      const RunRequest own = runs->from(first);
+      if (screen == nullptr || !screen->fill(own)) sum_runs(g, t, length, own);
     }
   }
   walker.end_row();

@@ -12,6 +12,7 @@
 #include <array>
 
 #include "kernels/cpu/floats-inl.h"
+#include "kernels/cpu/run_lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tensoreval::cpu::HWY_NAMESPACE {
@@ -34,6 +35,10 @@ constexpr int kTestUlp = 2;
 constexpr int kTestNeeded = 4;
 /// That it is at most |golden|, with no margin. It stands in for the first two.
 constexpr int kTestWithinGolden = 8;
+/// It can also keep the peaks and errors of each run of kScannedRun, and with them the squares.
+constexpr int kKeepRuns = 16;
+constexpr int kKeepSquares = 32;
+constexpr std::int64_t kScannedRun = 32;
 
 struct ScanLimits {
   /// Of the distance, over |golden| and over the binade of the larger magnitude.
@@ -46,17 +51,20 @@ struct ScanLimits {
 struct ScanBlock {
   const void* golden;
   const void* test;
-  /// A multiple of two vectors.
+  /// A multiple of kScannedRun.
   std::int64_t count;
   /// Where a side goes that is not f32.
   float* golden_floats;
   float* test_floats;
+  /// Where the runs go, if they are kept.
+  RunLanes* runs = nullptr;
 };
 
 /// It means nothing if the block has a value that is not finite.
 struct ScanResult {
-  bool exceeds_limits;
   float max_abs_golden;
+  bool exceeds_limits;
+  bool has_kept_runs;
 };
 
 /// Each test reads the sign of one fused multiply-add, which is right even if the result
@@ -74,11 +82,11 @@ ScanResult scan_block(const ScanLimits limits, const ScanBlock block) {
   const auto test = [&](Floats g, Floats t) HWY_ATTR {
     const Floats d = hn::Abs(hn::Sub(t, g));
     const Floats abs_g = hn::Abs(g);
-    max_abs_golden = hn::Max(max_abs_golden, bits_of(abs_g));
     Bits own = hn::Zero(kBits);
     if constexpr ((kTests & kTestWithinGolden) != 0) {
-      // t * (2g - t) is g^2 - d^2. Adding 0 turns a product of -0 into 0.
-      own = bits_of(hn::MulAdd(t, hn::MulSub(hn::Set(kFloats, 2), g, t), hn::Zero(kFloats)));
+      // t * (2g - t) is g^2 - d^2, and t - g is exact where the sign of 2g - t is in doubt.
+      // Adding 0 turns a product of -0 into 0.
+      own = bits_of(hn::MulAdd(t, hn::Sub(g, hn::Sub(t, g)), hn::Zero(kFloats)));
     }
     if constexpr ((kTests & kTestRel) != 0)
       own = bits_of(hn::MulSub(hn::Set(kFloats, limits.rel), abs_g, d));
@@ -95,18 +103,38 @@ ScanResult scan_block(const ScanLimits limits, const ScanBlock block) {
     }
     return own;
   };
+  RunLanes* kept = block.runs;
+  for (std::int64_t first = 0; first < block.count; first += kScannedRun) {
+    RunLanes run = {};
 #pragma GCC unroll 2
-  for (std::int64_t i = 0; i < block.count; i += 2 * kFloatLanes) {
-    const FloatPair g = load_pair<kGolden>(block.golden, i);
-    const FloatPair t = load_pair<kTest>(block.test, i);
-    if constexpr (kGolden != DType::f32) store_pair(g, block.golden_floats + i);
-    if constexpr (kTest != DType::f32) store_pair(t, block.test_floats + i);
-    signs = hn::Or3(signs, test(g.low, t.low), test(g.high, t.high));
+    for (std::int64_t offset = 0; offset < kScannedRun; offset += 2 * kFloatLanes) {
+      const std::int64_t i = first + offset;
+      const FloatPair g = load_pair<kGolden>(block.golden, i);
+      const FloatPair t = load_pair<kTest>(block.test, i);
+      if constexpr (kGolden != DType::f32) store_pair(g, block.golden_floats + i);
+      if constexpr (kTest != DType::f32) store_pair(t, block.test_floats + i);
+      signs = hn::Or3(signs, test(g.low, t.low), test(g.high, t.high));
+      run.add(g.low, t.low, offset == 0);
+      run.add(g.high, t.high, false);
+    }
+    max_abs_golden = hn::Max(max_abs_golden, bits_of(run.peaks));
+    if constexpr ((kTests & kKeepSquares) != 0) kept->squares = run.squares;
+    if constexpr ((kTests & kKeepRuns) != 0) {
+      kept->peaks = run.peaks;
+      kept++->errors = run.errors;
+    }
   }
   const bool needs_more =
       (kTests & kTestNeeded) != 0 && hn::GetLane(hn::MaxOfLanes(without_sign, least_slack)) >=
                                          bits_as<std::uint32_t>(-limits.needed);
-  return {needs_more || any_negative(signs), largest_of(max_abs_golden)};
+  return {largest_of(max_abs_golden), needs_more || any_negative(signs), (kTests & kKeepRuns) != 0};
+}
+
+/// with_one_of() the tests that hold the distance to a multiple of |golden|, and kMore.
+template <int kMore, class Use>
+HWY_INLINE bool with_bounds(int tests, const Use& use) {
+  return with_one_of<kMore | kTestRel, kMore | kTestRel | kTestNeeded, kMore | kTestWithinGolden,
+                     kMore | kTestWithinGolden | kTestNeeded>(tests, use);
 }
 
 template <DType kGolden, DType kTest>
@@ -114,8 +142,13 @@ ScanResult scan_with(int tests, const ScanLimits& limits, const ScanBlock& block
   ScanResult result = {};
   const auto scan = [&](auto known)
                         HWY_ATTR { result = scan_block<kGolden, kTest, known()>(limits, block); };
-  with_one_of<0, 1, 2, 3, 4, 5, 6, 7, kTestWithinGolden, kTestWithinGolden | kTestNeeded>(tests,
-                                                                                          scan);
+  // Runs are kept only where it pays: for a decoded TEST, with the one bound of a rounding.
+  if constexpr (kTest == DType::f32) {
+    constexpr int kBoth = kKeepRuns | kKeepSquares;
+    if (with_bounds<kKeepRuns>(tests, scan) || with_bounds<kBoth>(tests, scan)) return result;
+  }
+  tests &= ~(kKeepRuns | kKeepSquares);
+  if (!with_bounds<0>(tests, scan)) with_one_of<0, 2, 3, 4, 6, 7>(tests, scan);
   return result;
 }
 

@@ -11,6 +11,7 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
+#include <array>
 #include <cfloat>
 #include <optional>
 #include <utility>
@@ -25,9 +26,14 @@ namespace tensoreval::cpu::HWY_NAMESPACE {
 /// Each block goes through scan(), and then, once it is known to be finite, through add().
 class DiffScreen {
  public:
-  DiffScreen(const DiffParams& params, DType golden, DType test)
+  /// No block is longer.
+  static constexpr std::int64_t kLongestBlock = 2048;
+
+  /// `runs` may be null.
+  DiffScreen(const DiffParams& params, DType golden, DType test, const RunRequest* runs)
       : params_(params),
         scan_(scan_for(golden, test)),
+        keeps_(keeps_for(runs)),
         largest_significand_(golden == DType::bf16  ? 2 - 0x1p-7
                              : golden == DType::f16 ? 2 - 0x1p-10
                                                     : 2 - 0x1p-23),
@@ -35,7 +41,7 @@ class DiffScreen {
         has_coarse_ratios_(golden == test && !is_integer(golden) && size_of(golden) <= 2) {}
 
   [[nodiscard]] bool takes(std::int64_t count) const {
-    return HWY_NATIVE_FMA && params_.rtol < kLargeFactor && count % (2 * kFloatLanes) == 0;
+    return HWY_NATIVE_FMA && params_.rtol < kLargeFactor && count % kScannedRun == 0;
   }
 
   /// Returns the two sides as f32: where they lie, or in `scratch`.
@@ -47,11 +53,19 @@ class DiffScreen {
     count_ = count;
     plan_ = full_plan(state, last_max_abs_);
     if (takes_shortcuts_) shorten(plan_, state);
-    found_ = scan_.run(
-        plan_.tests, plan_.limits,
-        {scan_.golden == DType::f32 ? golden_ : golden.data,
-         scan_.test == DType::f32 ? test_ : test.data, count, scratch.first, scratch.second});
+    found_ = scan_.run(plan_.tests | (count % (kScannedRun * kFloatLanes) == 0 ? keeps_ : 0),
+                       plan_.limits,
+                       {scan_.golden == DType::f32 ? golden_ : golden.data,
+                        scan_.test == DType::f32 ? test_ : test.data, count, scratch.first,
+                        scratch.second, runs_.data()});
     return {golden_, test_};
+  }
+
+  /// Fills the request for the scanned block, to the same bits as sum_runs(). Returns false if the
+  /// scan has not kept its runs.
+  [[nodiscard]] bool fill(const RunRequest& runs) const {
+    if (found_.has_kept_runs) join_runs(runs_.data(), count_ / kScannedRun, runs);
+    return found_.has_kept_runs;
   }
 
   /// Adds the scanned block, whose largest |test - golden| is `max_abs`. Returns false if it must
@@ -87,6 +101,11 @@ class DiffScreen {
     /// Whether a block may fail the tests, and yet be far from any record.
     bool is_shortcut = false;
   };
+
+  static int keeps_for(const RunRequest* runs) {
+    if (runs == nullptr || runs->length != kScannedRun || !suits_lanes(*runs)) return 0;
+    return kKeepRuns | (runs->squares != nullptr ? kKeepSquares : 0);
+  }
 
   static float at_most(double value) { return float_at_most(std::min<double>(value, FLT_MAX)); }
 
@@ -179,8 +198,10 @@ class DiffScreen {
     return hn::GetLane(hn::SumOfLanes(kBits, mismatches));
   }
 
+  std::array<RunLanes, kLongestBlock / kScannedRun> runs_;
   const DiffParams& params_;
   const Scan& scan_;
+  int keeps_;
   /// No value of GOLDEN is more than this times its binade.
   double largest_significand_;
   bool types_are_alike_;

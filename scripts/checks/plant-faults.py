@@ -68,8 +68,8 @@ FAULTS = [
     Fault(
         "the screen lets an error past the value itself",
         "kernels/cpu/diff_scan-inl.h",
-        "hn::Set(kFloats, 2), g, t)",
-        "hn::Set(kFloats, 2.001F), g, t)",
+        "hn::Sub(g, hn::Sub(t, g))",
+        "hn::MulSub(hn::Set(kFloats, 2.001F), g, t)",
         "unit_kernels",
     ),
     Fault(

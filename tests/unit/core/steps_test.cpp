@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "kernels/cpu/kernels.h"
+#include "kernels/cpu/run_sums.h"
 #include "lib/metrics/diff.h"
 #include "tests/support/backends.h"
 #include "tests/support/catch.h"
@@ -49,19 +51,22 @@ ReferenceSteps reference_steps(const std::vector<double>& golden, const std::vec
   return found;
 }
 
+std::vector<double> on_grid(std::vector<double> values, double step) {
+  for (double& value : values) value = std::round(value / step) * step;
+  return values;
+}
+
 TEST_CASE("errors in steps agree with the reference, in a pass of their own or in that of diff") {
   const DType dtype = GENERATE(DType::bf16, DType::f32);
   const std::int64_t width = GENERATE(96, 4128);
   const auto [block, peak_share, rms_share, scale] =
       GENERATE(std::tuple(32, 0.04, 0.0, 1.0), std::tuple(16, 0.03, 0.02, 0x1p-8),
-               std::tuple(32, 0.0, 0.08, 0x1p-70));
+               std::tuple(32, 0.03, 0.02, 0x1p-8), std::tuple(32, 0.0, 0.08, 0x1p-70));
   CAPTURE(name_of(dtype), width, block, scale);
   const Shape shape = {140'000 / width, width};
   const std::vector<double> golden =
       rounded(dtype, normal_values(element_count(shape), width, scale));
-  std::vector<double> test;
-  test.reserve(golden.size());
-  for (const double value : golden) test.push_back(std::round(4 * value / scale) * scale / 4);
+  const std::vector<double> test = on_grid(golden, scale / 4);
   const StepModel model = {
       .block = block, .peak_share = peak_share, .rms_share = rms_share, .unit = 1 / scale};
   const ReferenceSteps wanted = reference_steps(golden, test, width, model);
@@ -77,6 +82,31 @@ TEST_CASE("errors in steps agree with the reference, in a pass of their own or i
       CHECK(std::fabs(found.block.square / wanted.worst - 1) < 1e-5);
       CHECK(found.block.index == wanted.worst_index);
     }
+  });
+}
+
+// Which of the two does a block depends on what other threads have found so far.
+TEST_CASE("diff sums runs to the same bits as the pass for them alone") {
+  constexpr std::int64_t kRun = 32;
+  constexpr std::int64_t kRuns = 64 * 20 + 5;
+  constexpr std::int64_t kCount = kRun * kRuns;
+  const double rtol = GENERATE(0.0, 0.1);
+  const std::vector<double> values = rounded(DType::f32, normal_values(kCount, 7));
+  const std::vector<double> coarse = on_grid(values, 0.3);
+  const std::vector<float> golden(values.begin(), values.end());
+  const std::vector<float> test(coarse.begin(), coarse.end());
+  const auto request_in = [](std::vector<float>& sums) {
+    return RunRequest{kRun, 4, sums.data(), &sums[kRuns], &sums[2 * kRuns]};
+  };
+  on_every_backend([&](Engine& /*engine*/) {
+    std::vector<float> alone(3 * kRuns);
+    std::vector<float> in_passing(3 * kRuns);
+    cpu::sum_runs(golden.data(), test.data(), kCount, request_in(alone));
+    RunRequest runs = request_in(in_passing);
+    const RowErrorRequest rows = {.params = {.width = kCount}, .runs = &runs};
+    cpu::diff({golden.data(), DType::f32, {}}, {test.data(), DType::f32, {}}, kCount,
+              {.rtol = rtol, .ulp_floor = 0x1p-126, .ulp_steps = 0x1p23}, &rows);
+    CHECK(in_passing == alone);
   });
 }
 
