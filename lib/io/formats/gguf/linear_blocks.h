@@ -20,7 +20,9 @@ Writer q8_0(Bytes block, Writer out) {
 template <class Writer>
 Writer q4_0(Bytes block, Writer out) {
   static constexpr Levels kLevels = {-8, -7, -6, -5, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5, 6, 7};
-  return emit_looked_up<32>(block + 2, Writer::half_at(block), kLevels, out);
+  if constexpr (Writer::kHasTablesOfFloats)
+    return out.looked_up(block + 2, kLevels, Writer::half_at(block));
+  return out.centred_nibbles(block + 2, Writer::half_at(block));
 }
 
 template <class Writer>

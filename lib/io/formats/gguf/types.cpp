@@ -38,8 +38,27 @@ struct Writer {
     return {next + kCount};
   }
 
+  /// Writes scale * (code - 8) for 16 low nibbles, then for the high ones.
+  Writer centred_nibbles(Bytes packed, float scale) const {
+    const hn::CappedTag<float, 16> floats;
+    const hn::RebindToSigned<decltype(floats)> words;
+    const hn::Rebind<std::uint8_t, decltype(floats)> bytes;
+    const auto store = [&](auto codes, float* out) HWY_ATTR {
+      const auto centred = hn::ConvertTo(floats, hn::Sub(codes, hn::Set(words, 8)));
+      hn::StoreU(hn::Mul(hn::Set(floats, scale), centred), floats, out);
+    };
+    for (std::size_t i = 0; i < 16; i += hn::Lanes(floats)) {
+      const auto both = hn::PromoteTo(words, hn::LoadU(bytes, packed + i));
+      store(hn::And(both, hn::Set(words, 15)), next + i);
+      store(hn::ShiftRight<4>(both), next + 16 + i);
+    }
+    return {next + 32};
+  }
+
   /// Whether it has looked_up(), which writes the levels of 16 low nibbles, then of the high ones.
   static constexpr bool kHasShuffles = HWY_TARGET != HWY_SCALAR;
+  /// Whether that is cheaper than any arithmetic.
+  static constexpr bool kHasTablesOfFloats = HWY_TARGET == HWY_AVX3;
 
 #if HWY_TARGET == HWY_AVX3
   Writer looked_up(Bytes packed, const Levels& levels, float scale) const {
