@@ -71,7 +71,9 @@ class RowDecoder {
     const std::int64_t first = row * block_.width + column;
     const std::int64_t length = std::min(kPiece, block_.width - column);
     if (first < begin_ || first + length > end_) decode(first, length);
-    return {decoded_ + (first - begin_), length, end_ - first};
+    const bool is_in_place = decoded_ != scratch_.data();
+    return {decoded_ + (first - begin_), length,
+            (is_in_place ? block_.rows * block_.width : end_) - first};
   }
 
  private:
