@@ -36,6 +36,19 @@ HWY_INLINE Bits widened(const void* data, std::int64_t at) {
   return hn::PromoteTo(kBits, hn::LoadU(stored, static_cast<const Stored*>(data) + at));
 }
 
+HWY_INLINE Floats load_bf16(const void* data, std::int64_t at) {
+#if HWY_TARGET == HWY_AVX2
+  // The load copies them to both halves for nothing, so one shuffle does the rest.
+  const hn::ScalableTag<std::uint8_t> bytes;
+  const auto both = hn::LoadDup128(bytes, static_cast<const std::uint8_t*>(data) + 2 * at);
+  const Bits places = hn::Add(hn::Mul(hn::Iota(kBits, 0), hn::Set(kBits, 0x0202'0000)),
+                              hn::Set(kBits, 0x0100'8080));
+  return hn::BitCast(kFloats, hn::TableLookupBytesOr0(both, places));
+#else
+  return hn::BitCast(kFloats, hn::ShiftLeft<16>(widened<std::uint16_t>(data, at)));
+#endif
+}
+
 // Without a hardware instruction for it, Highway's f16 conversion loses infinities and NaN.
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
 /// The bits of the f16 that each element stands for; for E4M3, that over 256.
@@ -117,7 +130,7 @@ HWY_INLINE Floats load_floats(const void* data, std::int64_t at) {
   if constexpr (kType == DType::f32) {
     return hn::LoadU(kFloats, static_cast<const float*>(data) + at);
   } else if constexpr (kType == DType::bf16) {
-    return hn::BitCast(kFloats, hn::ShiftLeft<16>(widened<std::uint16_t>(data, at)));
+    return load_bf16(data, at);
   } else if constexpr (kType == DType::i8 || kType == DType::u8) {
     using Stored = std::conditional_t<kType == DType::i8, std::int8_t, std::uint8_t>;
     return hn::ConvertTo(kFloats, widened<Stored>(data, at));

@@ -48,7 +48,7 @@ class FloatScratch {
 
 /// In several partial sums, which the compiler may then vectorise.
 double sum_of(const float* values, std::int64_t count) {
-  constexpr std::int64_t kParts = 16;
+  constexpr std::int64_t kParts = 8;
   std::array<double, kParts> parts = {};
   const std::int64_t whole = count / kParts * kParts;
   for (std::int64_t i = 0; i < whole; i += kParts) {
