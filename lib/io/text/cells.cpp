@@ -147,9 +147,13 @@ char separator_besides_semicolons(std::string_view line, const SeparatorCounts& 
   return counts.spaces > 0 ? ' ' : kNoSeparator;
 }
 
+/// The 5 of `IoU 0,5` is none.
 bool has_value_cell(std::string_view line, char separator) {
+  bool may_be_decimals = false;
   for (TextCells cells(line, separator); !cells.done();) {
-    if (is_value(cells.next())) return true;
+    const std::string_view cell = cells.next();
+    if (is_value(cell) && !may_be_decimals) return true;
+    may_be_decimals = !cell.empty() && !is_value(cell) && is_digit(cell.back());
   }
   return false;
 }

@@ -81,6 +81,8 @@ TEST_CASE("A matrix reads the same however it was saved") {
       "text,a,b,c\nso far; so good,1.5,-2,3\nb,4,5,0.25\n",
       "a\tb\tc\ttext\n1.5\t-2\t3\tso far; so good\n4\t5\t0.25\tb\n",
       "a; b, or so; c; kind\n1,5; -2; 3; x\n4; 5; 0,25; y\n",
+      "top; mean; IoU 0,5\n1,5; -2; 3\n4; 5; 0,25\n",
+      "text,a,b,c\nso far; take 3,1.5,-2,3\nb,4,5,0.25\n",
       "a,b,c # of 1,2\n1.5,-2,3 #a,1\n4,5,0.25\n",
       "text\ta\tb\tc\nred, green, blue, #4\t1.5\t-2\t3\nb\t4\t5\t0.25\n",
       "a,b,c,note\n1.5,-2,3,\"so\nfar\"\n4,5,0.25,\"so\ngood\"",
