@@ -307,15 +307,15 @@ void add_steps(const Box& box, const StepModel& model, StepTotals& totals,
 
 StepTotals measure_steps(Engine& engine, const Tensor& golden, const Tensor& test,
                          const StepModel& model, Portion portion) {
-  constexpr std::int64_t kLongestRow = 1 << 16;
+  constexpr std::int64_t kLongestPiece = 1 << 16;
   constexpr std::int64_t kChunkBytes = 256 << 10;
   if (golden.count() == 0) return {};
   Shape step = golden.shape;
   if (!step.empty()) {
     Shape least(step.size(), 1);
     const std::int64_t block = std::max(model.block, kLongestRun);
-    const bool is_cut = step.back() > std::max(kLongestRow, block) && model.column_order.empty();
-    least.back() = is_cut ? std::max(kLongestRow / block * block, block) : step.back();
+    const bool is_cut = step.back() > std::max(kLongestPiece, block) && model.column_order.empty();
+    least.back() = is_cut ? std::max(kLongestPiece / block * block, block) : step.back();
     step = plan_chunks({&golden, &test}, kChunkBytes, least).step();
     step.back() = least.back();
   }
