@@ -35,6 +35,17 @@ std::map<std::string, double> numbers_in(const nlohmann::json& metrics) {
   return numbers;
 }
 
+/// The library's own conversion would cast a float of any size.
+Shape shape_in(const nlohmann::json& extents, const std::string& path) {
+  Shape shape;
+  for (const nlohmann::json& extent : extents.get_ref<const nlohmann::json::array_t&>()) {
+    const auto size = extent.is_number() ? to_integer(extent.dump()) : std::nullopt;
+    if (!size) fail("{}: it is damaged: a shape holds something other than sizes", path);
+    shape.push_back(*size);
+  }
+  return shape;
+}
+
 }  // namespace
 
 std::optional<EarlierResult> EarlierResult::read(InputFiles& files, const Input& input) {
@@ -48,7 +59,7 @@ std::optional<EarlierResult> EarlierResult::read(InputFiles& files, const Input&
       fail("{}: it is a result of `{}`, but the baseline needs one of `diff`", *path, command);
     }
     for (const nlohmann::json& tensor : document.at("tensors")) {
-      Entry entry = {tensor.at("shape"), numbers_in(tensor.at("metrics"))};
+      Entry entry = {shape_in(tensor.at("shape"), *path), numbers_in(tensor.at("metrics"))};
       if (entry.metrics.contains("rmse")) result.entries_[tensor.at("name")] = std::move(entry);
     }
   } catch (const nlohmann::json::exception&) {

@@ -90,6 +90,7 @@ TEST_CASE("a baseline that cannot serve is refused, with the tensor's name") {
   scratch.write("nan.safetensors",
                 safetensors_of({first, {"second", {64}, with_range_set(values, 3, 4, NAN)}}));
   scratch.write("cut.json", R"({"schema": 1, "command": "diff", "tensors": [)");
+  scratch.write("half.json", R"({"schema": 1, "command": "diff", "tensors": [{"shape": [64.5]}]})");
   REQUIRE(scratch
               .shell("for name in lacks nan; do tensoreval diff g.safetensors $name.safetensors "
                      "--report $name.json; done; tensoreval diff shape.safetensors "
@@ -105,6 +106,7 @@ TEST_CASE("a baseline that cannot serve is refused, with the tensor's name") {
   expect(scratch, "diff g.safetensors g.safetensors",
          {{"--baseline g.safetensors:first", 2, "lacks the tensor 'second'"},
           {"--baseline cut.json", 2, "not the whole JSON result"},
+          {"--baseline half.json", 2, "a shape holds something other than sizes"},
           {"--baseline stats.json", 2, "a result of `stats`"},
           {"--max error_ratio=2", 2, "needs --baseline"}});
 }
