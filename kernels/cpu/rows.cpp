@@ -13,6 +13,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "kernels/cpu/close_kl-inl.h"
 #include "kernels/cpu/exp-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -338,11 +339,28 @@ HWY_INLINE void sum_kl_row(RowDecoder<Real>& golden, RowDecoder<Real>& test, std
   state.weighted_gap = total_if(state.golden.sum_exp > 0 && state.test.sum_exp > 0, gaps);
 }
 
+/// The same in f32, which is over twice as fast. Returns false if the row needs f64 after all.
+bool sum_close_row(RowDecoder<float>& golden, RowDecoder<float>& test, std::int64_t row,
+                   std::int64_t width, KlState& state) {
+  // A vocabulary is far wider. Shorter rows have little to gain, and keep all their digits.
+  constexpr std::int64_t kNarrowest = 4096;
+  if (width < kNarrowest || !CloseKlSums::suits(state)) return false;
+  CloseKlSums sums(state);
+  for (std::int64_t column = 0; column < width; column += kPiece) {
+    const Piece<float> piece = golden.piece(row, column);
+    sums.add(piece.data, test.piece(row, column).data, piece.length);
+  }
+  return sums.finish(state);
+}
+
 template <class Real>
 void sum_kl_rows(const Values& golden, const Values& test, RowBlock block, KlState* states) {
   RowDecoder<Real> golden_decoder(golden, block);
   RowDecoder<Real> test_decoder(test, block);
   for (std::int64_t row = 0; row < block.rows; ++row) {
+    if constexpr (std::is_same_v<Real, float>) {
+      if (sum_close_row(golden_decoder, test_decoder, row, block.width, states[row])) continue;
+    }
     sum_kl_row(golden_decoder, test_decoder, row, block.width, states[row]);
   }
 }

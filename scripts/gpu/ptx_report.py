@@ -45,10 +45,12 @@ BUDGETS = {
     "MomentScan<Narrow<4>>": Budget(32, 16, 4),
     "MomentScan<Narrow<2>>": Budget(32, 22, 4),
     "MomentScan<Narrow<1>>": Budget(32, 27, 4),
-    "SoftmaxScan<Narrow<4>>": Budget(32, 38, 19),
-    "SoftmaxScan<Narrow<2>>": Budget(32, 45, 19),
-    "SoftmaxScan<Narrow<1>>": Budget(32, 50, 19),
-    "KlScan<NarrowPair<0>>": Budget(8, 105, 36),
+    "SoftmaxScan<Narrow<4>,WideExps>": Budget(32, 38, 19),
+    "SoftmaxScan<Narrow<2>,WideExps>": Budget(32, 45, 19),
+    "SoftmaxScan<Narrow<1>,WideExps>": Budget(32, 50, 19),
+    "KlScan<NarrowPair<0>,WideExps>": Budget(8, 105, 36),
+    "SoftmaxScan<Narrow<0>,NarrowExps>": Budget(32, 35, 1),
+    "KlScan<NarrowPair<0>,NarrowExps>": Budget(8, 118, 4),
 }
 
 WIDE_LOAD = re.compile(r"ld\.global\.nc\.v[24]\.[bfu](32|64)")

@@ -217,6 +217,12 @@ void time_logits(Bench& bench, DType dtype, const LogSoftmax& cudnn) {
   auto* softmaxes = bench.states<SoftmaxState>(block.rows);
   bench.time(fmt::format("loss {}", name_of(dtype)), bytes,
              [&] { cuda::launch_softmax_rows(bench.queue, in[0], block, 1, softmaxes); });
+  cuda::Queue narrow = bench.queue;
+  narrow.gpu.has_fast_f64 = false;
+  bench.time(fmt::format("kl {}, sums in f32", name_of(dtype)), 2 * bytes,
+             [&] { cuda::launch_kl_rows(narrow, in[0], in[1], block, divergences); });
+  bench.time(fmt::format("loss {}, sums in f32", name_of(dtype)), bytes,
+             [&] { cuda::launch_softmax_rows(narrow, in[0], block, 1, softmaxes); });
   if (!cudnn) return;
   bench.time("cuDNN log-softmax f32", 2 * bytes, [&] { cudnn(in[0], block, bench.memory(1)); });
 }

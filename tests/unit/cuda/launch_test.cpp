@@ -120,17 +120,22 @@ bool agree(const RankState& a, const RankState& b) {
          a.equal_after == b.equal_after;
 }
 
+/// Either side may have taken its exponentials in f32.
+bool are_close_in_f32(double left, double right) {
+  return left == right || std::abs(left - right) <= 1e-5 * std::abs(right) + 1e-9;
+}
+
 bool agree(const SoftmaxState& a, const SoftmaxState& b) {
   if (a.has_nan || b.has_nan) return a.has_nan == b.has_nan;
   return a.max == b.max && a.min == b.min && a.first_max == b.first_max &&
-         a.last_max == b.last_max && are_close(a.sum_exp, b.sum_exp);
+         a.last_max == b.last_max && are_close_in_f32(a.sum_exp, b.sum_exp);
 }
 
 bool agree(const KlState& a, const KlState& b) {
   const double left = divergence_of(a);
   const double right = divergence_of(b);
   return agree(a.golden, b.golden) && agree(a.test, b.test) &&
-         (std::isnan(right) ? std::isnan(left) : are_close(left, right));
+         (std::isnan(right) ? std::isnan(left) : are_close_in_f32(left, right));
 }
 
 template <class State>
@@ -205,18 +210,21 @@ TEST_CASE("ranks on the GPU are the CPU's for rows of any length") {
 
 TEST_CASE("softmax and KL on the GPU are the CPU's, with masks and outliers that move the anchor") {
   const auto special = GENERATE(std::vector<double>{-3e4, -200, 45}, kNonFinite);
+  const bool has_fast_f64 = GENERATE(true, false);
   for_each_launch(special, [&](Operands& in, RowBlock block) {
+    cuda::Queue queue = in.gpu.queue();
+    queue.gpu.has_fast_f64 = has_fast_f64;
     std::vector<SoftmaxState> softmaxes(block.rows);
     cpu::softmax_rows(in.test.host, block, 4, softmaxes.data());
     const auto launch_softmax = [&](SoftmaxState* states) {
-      cuda::launch_softmax_rows(in.gpu.queue(), in.test.device, block, 4, states);
+      cuda::launch_softmax_rows(queue, in.test.device, block, 4, states);
     };
     require_agreement(in.gpu.states<SoftmaxState>(block.rows, launch_softmax), softmaxes);
 
     std::vector<KlState> divergences(block.rows);
     cpu::kl_rows(in.golden.host, in.test.host, block, divergences.data());
     const auto launch_kl = [&](KlState* states) {
-      cuda::launch_kl_rows(in.gpu.queue(), in.golden.device, in.test.device, block, states);
+      cuda::launch_kl_rows(queue, in.golden.device, in.test.device, block, states);
     };
     require_agreement(in.gpu.states<KlState>(block.rows, launch_kl), divergences);
   });

@@ -4,6 +4,7 @@
 #include "lib/metrics/logits.h"
 #include "tests/support/backends.h"
 #include "tests/support/catch.h"
+#include "tests/support/hard_logits.h"
 #include "tests/support/reference_rows.h"
 #include "tests/support/tensors.h"
 
@@ -169,6 +170,25 @@ TEST_CASE("KL divergence stays accurate when it is tiny or the logits are huge")
     INFO("sigma " << each.sigma << " mean " << each.mean << " noise " << each.noise);
     on_every_backend([&](Engine& engine) {
       CHECK(kl_of(engine, golden, test) == Approx(expected).epsilon(1e-5).scale(0));
+    });
+  }
+}
+
+TEST_CASE("KL divergence and both sums keep their digits in wide rows of f32") {
+  for (const HardLogits& row : hard_logits()) {
+    const Block golden(DType::f32, std::ssize(row.golden), row.golden);
+    const Block test(DType::f32, golden.width, row.test);
+    const double expected = reference_kl(golden.reals, test.reals);
+    const Row log_p = reference_log_softmax(golden.reals);
+    const Row log_q = reference_log_softmax(test.reals);
+    on_every_backend([&](Engine& engine) {
+      KlState state;
+      engine.backend().kl_rows(golden.values(), test.values(), golden.shape(), &state);
+      CAPTURE(row.name, divergence_of(state), expected);
+      CHECK(is_near_in_f32(divergence_of(state), expected));
+      CHECK(std::abs(std::log(state.golden.sum_exp) + log_p.at(state.golden.first_max)) < 2e-6);
+      CHECK(std::abs(std::log(state.test.sum_exp) + log_q.at(state.test.first_max)) < 2e-6);
+      CHECK(kl_of(engine, test, test) < 1e-14);
     });
   }
 }
