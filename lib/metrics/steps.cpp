@@ -31,19 +31,15 @@ constexpr double kSystematicWeight = 1.5 * 1.5;
 /// Brings a bar below the worst run so far, so that neither a tie nor rounding to f32 hides one.
 constexpr double kNearly = 0.999;
 
-class FloatScratch {
+class FloatScratch : public ScratchOf<float> {
  public:
-  explicit FloatScratch(std::int64_t count) : bytes_(count * size_of(DType::f32)) {}
-  [[nodiscard]] float* data() const { return reinterpret_cast<float*>(bytes_.data()); }
+  using ScratchOf::ScratchOf;
 
   const float* decode(const Values& values, std::int64_t count) const {
     if (values.affine.is_identity()) return cpu::as_floats(values, count, data());
     for (std::int64_t i = 0; i < count; ++i) data()[i] = static_cast<float>(value_at(values, i));
     return data();
   }
-
- private:
-  ScratchBuffer bytes_;
 };
 
 /// In several partial sums, which the compiler may then vectorise.

@@ -44,4 +44,15 @@ class ScratchBuffer {
   std::byte* data_ = nullptr;
 };
 
+/// The same for `count` numbers.
+template <class Number>
+class ScratchOf {
+ public:
+  explicit ScratchOf(std::int64_t count) : bytes_(count * std::int64_t{sizeof(Number)}) {}
+  [[nodiscard]] Number* data() const { return reinterpret_cast<Number*>(bytes_.data()); }
+
+ private:
+  ScratchBuffer bytes_;
+};
+
 }  // namespace tensoreval

@@ -13,25 +13,21 @@ namespace tensoreval {
 namespace {
 
 /// A box of the scales, zero points or biases, each plus `addend`. Without a reader, just that.
-class BlockValues {
+class BlockValues : public ScratchOf<float> {
  public:
   /// The default changes nothing, not even the sign of a zero.
   BlockValues(const std::optional<TensorReader>& reader, const Box& box, float addend = -0.0F)
-      : floats_(box.count() * sizeof(float)) {
+      : ScratchOf(box.count()) {
     const std::int64_t count = box.count();
     std::fill_n(data(), count, addend);
     if (!reader) return;
     const ScratchBuffer stored(count * sizeof(double));
-    const ScratchBuffer reals(count * sizeof(double));
-    const double* const values = cpu::as_doubles(reader->read(box, stored.data()), count,
-                                                 reinterpret_cast<double*>(reals.data()));
+    const ScratchOf<double> reals(count);
+    const double* const values =
+        cpu::as_doubles(reader->read(box, stored.data()), count, reals.data());
     std::transform(values, values + count, data(),
                    [addend](double value) { return static_cast<float>(value) + addend; });
   }
-  [[nodiscard]] float* data() const { return reinterpret_cast<float*>(floats_.data()); }
-
- private:
-  ScratchBuffer floats_;
 };
 
 class WeightDecoder {
@@ -97,11 +93,11 @@ class WeightDecoder {
       const Values own = looked_up(codes.from(row * width), width, out);
       const std::int64_t first =
           (block_of_row(box.origin[0] + row) - blocks.origin[0]) * blocks.extent[1];
-      const cpu::CodeBlocks factors = {length - box.origin[1] % length, length,
-                                       scales.data() + first,
-                                       is_shifted ? zero_points.data() + first : nullptr,
-                                       is_shifted ? biases.data() + first : nullptr};
       if (weight_->block_of_column.empty()) {
+        const cpu::CodeBlocks factors = {length - box.origin[1] % length, length,
+                                         scales.data() + first,
+                                         is_shifted ? zero_points.data() + first : nullptr,
+                                         is_shifted ? biases.data() + first : nullptr};
         cpu::scale_codes(own, width, factors, out);
         continue;
       }
