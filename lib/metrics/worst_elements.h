@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kernels/common/diff_state.h"
+#include "lib/tensor/shape.h"
 #include "tensoreval/result.h"
 
 namespace tensoreval {

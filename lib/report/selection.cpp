@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "lib/base/natural_order.h"
+#include "lib/base/parse.h"
 #include "lib/report/text.h"
 
 namespace tensoreval {

@@ -1,5 +1,7 @@
 #include "lib/report/terminal/item.h"
 
+#include <fmt/core.h>
+
 #include "lib/report/charts/tokens.h"
 #include "lib/report/figures.h"
 #include "lib/report/selection.h"

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <span>
 
+#include "lib/base/parse.h"
 #include "lib/report/charts/trend.h"
 #include "lib/report/selection.h"
 #include "lib/report/terminal/bars.h"

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "lib/metrics/scale.h"
 #include "tests/support/catch.h"
 #include "tests/support/tensors.h"
 

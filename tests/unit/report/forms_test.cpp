@@ -5,6 +5,7 @@
 #include "apps/tensoreval/compat/rpp.h"
 #include "apps/tensoreval/compat/tflite.h"
 #include "lib/report/json_writer.h"
+#include "lib/result/pictures.h"
 #include "tensoreval/error.h"
 #include "tests/support/catch.h"
 #include "tests/support/scratch.h"

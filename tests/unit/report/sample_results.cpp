@@ -3,6 +3,8 @@
 #include <random>
 #include <sstream>
 
+#include "lib/result/pictures.h"
+
 namespace tensoreval::testing {
 
 const std::vector<std::string>& hostile_names() {

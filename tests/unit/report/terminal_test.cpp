@@ -1,6 +1,7 @@
 #include <cmath>
 #include <set>
 
+#include "lib/result/pictures.h"
 #include "tests/support/catch.h"
 #include "tests/support/scratch.h"
 #include "tests/unit/report/sample_results.h"
