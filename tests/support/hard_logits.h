@@ -53,6 +53,10 @@ inline std::vector<HardLogits> hard_logits() {
     add(name + ", scaled", golden,
         [](double g, double /*normal*/, bool /*is_peak*/) { return g * 1.01; });
   }
+  // The exponential of this neighbour's gap is beyond f32.
+  confident[kPeak + 1] = -70;
+  add("a rare class that wins", confident,
+      [](double g, double /*normal*/, bool /*is_peak*/) { return g == -70 ? 24 : g; });
   return rows;
 }
 
